@@ -1,0 +1,119 @@
+//! Clients: who is asking, and under which limits.
+
+mod registry;
+mod settings;
+
+use std::collections::BTreeMap;
+
+pub use registry::{ClientError, Clients};
+use serde::{Deserialize, Serialize};
+pub use settings::ClientSettings;
+
+use crate::ByteSize;
+
+/// A named user of the fetcher.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Client {
+    /// The name that records are kept under.
+    pub name: String,
+    /// What the client is for, and how sure its settings are.
+    pub description: String,
+    /// The `User-Agent` header, and `navigator.userAgent` in renders.
+    pub user_agent: String,
+    /// Product tokens for robots.txt and robots directives, in fallback order.
+    pub robots_tokens: Vec<String>,
+    /// Which groups of robots.txt apply.
+    pub robots: RobotsPolicy,
+    /// Hours after which an unreachable robots.txt with no good copy allows everything, as Google's
+    /// does. With `None` nothing is fetched, as RFC 9309 asks.
+    pub robots_outage_hours: Option<u32>,
+    /// Whether `Crawl-delay` is obeyed.
+    pub crawl_delay: bool,
+    /// Bytes for each URL, head included; [`Client::DEFAULT_LIMIT`] if unset.
+    pub limit: Option<ByteSize>,
+    /// Limits by lower-case media type (`application/pdf`) or family (`image/*`).
+    pub limits: BTreeMap<String, ByteSize>,
+    /// Whether the request's head counts towards the limit too.
+    pub count_request_head: bool,
+    /// The most redirects followed for one URL.
+    pub max_redirects: u8,
+    /// When pages are rendered.
+    pub render: RenderMode,
+    /// The screen that pages are rendered on.
+    pub viewport: Viewport,
+    /// The client's weight when several share a host.
+    pub share: u32,
+    /// What the client fetches besides the pages that refer to it.
+    pub media: Option<Media>,
+}
+
+impl Client {
+    /// The limit of a client that sets none: 15 MiB.
+    pub const DEFAULT_LIMIT: u64 = 15 << 20;
+
+    /// The byte limit for a lower-case media type without parameters.
+    pub fn limit_for(&self, media_type: Option<&str>) -> u64 {
+        let by_type = media_type.and_then(|media_type| {
+            let in_family = |pattern: &str| {
+                pattern.strip_suffix('*').is_some_and(|family| media_type.starts_with(family))
+            };
+            self.limits.get(media_type).or_else(|| {
+                self.limits.iter().find(|(pattern, _)| in_family(pattern)).map(|(_, limit)| limit)
+            })
+        });
+        by_type.or(self.limit.as_ref()).map_or(Self::DEFAULT_LIMIT, |limit| limit.0)
+    }
+}
+
+/// Which groups of robots.txt a client obeys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum RobotsPolicy {
+    /// The group of its first token that has one, or else `*`.
+    Obey,
+    /// Only a group that names one of its tokens, as AdsBot does.
+    NamedOnly,
+    /// None: robots.txt is not fetched.
+    Ignore,
+}
+
+/// When pages are rendered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RenderMode {
+    /// A 200 HTML page with script or frames and no `noindex`, if a browser is installed.
+    Auto,
+    /// Every 200 HTML page; a missing browser is an error.
+    Always,
+    /// Never.
+    Never,
+}
+
+/// The files that a media client fetches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Media {
+    /// Images.
+    Image,
+    /// Videos.
+    Video,
+    /// The site's icon.
+    Favicon,
+}
+
+/// A screen, in CSS pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Viewport {
+    /// The width.
+    pub width: u32,
+    /// The height at which the page loads.
+    pub height: u32,
+    /// Whether it is a phone's.
+    #[serde(default)]
+    pub mobile: bool,
+}

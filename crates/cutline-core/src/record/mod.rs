@@ -1,0 +1,79 @@
+//! The page record: one shape for `fetch`, `inspect`, `export` and the library.
+//!
+//! Records are stored and read by later releases, so every field has a default and none is renamed.
+//! A part that does not apply is `None` or empty.
+
+mod audit;
+mod document;
+mod fetch;
+mod render;
+mod state;
+
+pub use audit::*;
+pub use document::*;
+pub use fetch::*;
+pub use render::*;
+use serde::{Deserialize, Serialize};
+pub use state::*;
+
+/// Everything known about one URL, as one client met it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PageRecord {
+    /// The URL asked for, in normal form.
+    pub url: String,
+    /// Where its redirects ended; `url` if there were none.
+    pub final_url: String,
+    /// The client's name.
+    pub client: String,
+    /// What became of it.
+    pub state: State,
+    /// Why, in words, for every state but `queued`, `fetched` and `indexed`.
+    pub reason: Option<String>,
+    /// Why, as a stable code.
+    pub cause: Option<Cause>,
+    /// The page or sitemap on which it was first met; `None` for a target.
+    pub referrer: Option<String>,
+    /// How many links from a target it was first met.
+    pub depth: u32,
+    /// The response.
+    pub fetch: Option<FetchRecord>,
+    /// The document in the bytes that were kept.
+    pub raw: Option<Document>,
+    /// The document after its scripts ran.
+    pub rendered: Option<Document>,
+    /// How the render went, if one was called for.
+    pub render: Option<RenderRecord>,
+    /// What the page asked for while it rendered.
+    pub resources: Vec<Resource>,
+    /// What lies past the cut, if an audit read on.
+    pub lost: Option<Lost>,
+    /// What the audit found.
+    pub findings: Vec<Finding>,
+}
+
+impl PageRecord {
+    /// The record of a URL that is still to be fetched.
+    pub fn new(url: impl Into<String>, client: impl Into<String>) -> Self {
+        let url = url.into();
+        Self { final_url: url.clone(), url, client: client.into(), ..Self::default() }
+    }
+
+    /// Sets the state that `cause` leads to, and why.
+    pub fn conclude(&mut self, cause: Cause, reason: impl Into<String>) {
+        self.state = cause.state();
+        self.cause = Some(cause);
+        self.reason = Some(reason.into());
+    }
+
+    /// The form that counts for the index: the rendered one, or else the raw one.
+    pub fn document(&self) -> Option<&Document> {
+        self.rendered.as_ref().or(self.raw.as_ref())
+    }
+
+    /// The raw form and the rendered form, as far as they exist.
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.raw.iter().chain(&self.rendered)
+    }
+}

@@ -1,0 +1,1 @@
+//! robots.txt, as Google and RFC 9309 read it.

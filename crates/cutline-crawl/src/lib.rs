@@ -1,0 +1,1 @@
+//! Cutline's crawl as a library: fetch, cut, render and index a site.

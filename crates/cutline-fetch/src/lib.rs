@@ -1,0 +1,1 @@
+//! Cutline's one polite fetcher: a request in, a cut response out.

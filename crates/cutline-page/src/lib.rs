@@ -1,0 +1,1 @@
+//! Cutline's readers: bytes in, a document with byte offsets out.

@@ -1,0 +1,1 @@
+//! Cutline's stateless renderer: a cut response in, the final DOM out.

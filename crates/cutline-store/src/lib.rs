@@ -1,0 +1,1 @@
+//! Cutline's store: catalogue and frontier, WARC archive and search index.

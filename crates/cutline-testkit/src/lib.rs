@@ -1,0 +1,1 @@
+//! Scriptable loopback servers for Cutline's tests and benchmarks.

@@ -1,0 +1,3 @@
+//! The `cutline` command.
+
+fn main() {}
