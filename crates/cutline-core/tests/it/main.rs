@@ -1,0 +1,5 @@
+//! Tests of the public API.
+
+mod conformance;
+mod robots;
+mod robots_oracle;
