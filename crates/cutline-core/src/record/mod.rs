@@ -37,6 +37,12 @@ pub struct PageRecord {
     pub referrer: Option<String>,
     /// How many links from a target it was first met.
     pub depth: u32,
+    /// What it was fetched as.
+    pub role: Role,
+    /// Why the last attempt to refresh it failed. The rest of the record is the last good copy.
+    pub refresh_error: Option<String>,
+    /// A hash of the body that was kept.
+    pub digest: Option<String>,
     /// The response.
     pub fetch: Option<FetchRecord>,
     /// The document in the bytes that were kept.
@@ -70,6 +76,11 @@ impl PageRecord {
     /// The form that counts for the index: the rendered one, or else the raw one.
     pub fn document(&self) -> Option<&Document> {
         self.rendered.as_ref().or(self.raw.as_ref())
+    }
+
+    /// Whether the body was cut at the byte limit.
+    pub fn is_cut(&self) -> bool {
+        self.fetch.as_ref().is_some_and(|fetch| fetch.truncated == Some(Truncation::Length))
     }
 
     /// The raw form and the rendered form, as far as they exist.

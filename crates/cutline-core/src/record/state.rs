@@ -3,6 +3,22 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+/// What a URL is fetched as.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Serialize, Deserialize, Display, EnumString, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Role {
+    /// A target, or something that a page links to.
+    #[default]
+    Page,
+    /// A sitemap or a feed; its entries are the record's links.
+    Sitemap,
+    /// An image, video or icon that a page refers to.
+    Media,
+}
+
 /// What became of a URL.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantArray)]
