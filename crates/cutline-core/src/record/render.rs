@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, FetchRecord};
+use super::{Cause, FetchRecord, Redirect};
 
 /// How a render went.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +15,66 @@ pub struct RenderRecord {
     pub reason: Option<String>,
     /// Milliseconds that it took.
     pub total_ms: u64,
+    /// Milliseconds of those in which a request stood waiting for its host's pace.
+    pub waited_ms: u64,
+    /// The limit that ended it early, if one did.
+    pub limit: Option<RenderLimit>,
+    /// Where scripts and refreshes sent the page, hop by hop, followed or not.
+    pub redirects: Vec<Redirect>,
+    /// The first errors and dialogs of the page, its frames and its workers.
+    pub console: Vec<ConsoleMessage>,
+}
+
+/// A limit that a render can reach.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum RenderLimit {
+    /// Its time.
+    Time,
+    /// Its wait for a host's pace.
+    Wait,
+    /// The number of its requests.
+    Requests,
+    /// The bytes of its resources together.
+    Bytes,
+    /// The size of its DOM.
+    Dom,
+    /// The memory of its page.
+    Memory,
+    /// The number of its dialogs.
+    Dialogs,
+}
+
+/// An error that a page logged or threw, or a dialog that it opened.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ConsoleMessage {
+    /// Which of those.
+    pub kind: ConsoleKind,
+    /// What it said.
+    pub text: String,
+    /// The script or document that it came from.
+    pub url: Option<String>,
+    /// The line there, from 1.
+    pub line: Option<u32>,
+}
+
+/// The kinds of [`ConsoleMessage`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ConsoleKind {
+    /// `console.error`, a failed `console.assert`, or the browser's own complaint, as about CORS.
+    #[default]
+    Error,
+    /// An uncaught exception or an unhandled rejection.
+    Exception,
+    /// `alert`, `confirm` or `prompt`, which was dismissed.
+    Dialog,
 }
 
 /// How a render ended.
