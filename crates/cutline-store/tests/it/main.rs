@@ -1,0 +1,3 @@
+//! Tests of the store, on real files.
+
+mod archive;
