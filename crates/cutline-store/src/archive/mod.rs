@@ -61,11 +61,12 @@ impl Location {
 #[non_exhaustive]
 pub enum ArchiveError {
     /// The system refused, as on a full disk.
-    #[error("cannot use the archive at {}: {error}", path.display())]
+    #[error("cannot use the archive at {}", path.display())]
     Io {
         /// The file or folder.
         path: PathBuf,
         /// What the system said.
+        #[source]
         error: io::Error,
     },
     /// Records that the catalogue counts on are missing. To go on, forget each fetch whose
@@ -91,8 +92,8 @@ pub enum ArchiveError {
         offset: u64,
     },
     /// The destination of [`copy_to`] refused.
-    #[error("cannot write the WARC file: {0}")]
-    Output(io::Error),
+    #[error("cannot write the WARC file")]
+    Output(#[source] io::Error),
 }
 
 fn at(path: &Path) -> impl FnOnce(io::Error) -> ArchiveError {

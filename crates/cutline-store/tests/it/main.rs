@@ -1,3 +1,5 @@
 //! Tests of the store, on real files.
 
 mod archive;
+mod index;
+mod ranking;

@@ -1,0 +1,123 @@
+//! The search index: one for all clients, built on tantivy.
+//!
+//! It follows the catalogue, whose sequence number each commit carries, so after a crash it is
+//! known which changes must be made again.
+//!
+//! ```
+//! use cutline_core::record::{Document, PageRecord};
+//! use cutline_store::index::{Entry, Index, IndexWriter, Query};
+//!
+//! let mut record = PageRecord::new("https://example.com/", "cutline");
+//! record.raw.insert(Document::default()).text = "Crawling, politely.".to_owned();
+//!
+//! let dir = tempfile::tempdir()?;
+//! let mut writer = IndexWriter::open(&dir)?;
+//! writer.put(Entry::of(&record).expect("it has a document"))?;
+//! writer.commit(1)?;
+//!
+//! let found = Index::open(&dir)?.search(&Query::new("crawl site:example.com"))?;
+//! assert_eq!(found.hits[0].snippet, "Crawling, politely.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backlog;
+mod entry;
+mod error;
+mod merge;
+mod occurrences;
+mod rank;
+mod reader;
+mod schema;
+mod scope;
+mod snippet;
+mod syntax;
+mod terms;
+mod words;
+mod writer;
+
+use std::ops::Range;
+use std::path::Path;
+
+pub use entry::Entry;
+pub use error::IndexError;
+pub use reader::Index;
+use serde::Serialize;
+pub use writer::IndexWriter;
+
+/// How much of a query's text is read.
+pub const MAX_QUERY_BYTES: usize = 2048;
+
+/// How many words and sites of a query are read. Each Chinese or Japanese character is a word.
+pub const MAX_QUERY_WORDS: usize = 64;
+
+/// The most hits that one search returns.
+pub const MAX_HITS: usize = 1000;
+
+/// The most characters in a snippet.
+pub const SNIPPET_CHARS: usize = 200;
+
+/// The file that tantivy replaces at each commit.
+const META: &str = "meta.json";
+
+/// What to search for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Query {
+    /// Words, `"phrases"`, `-exclusions` and `site:` filters. Any text is valid.
+    pub text: String,
+    /// Whose pages to search. Empty means every client's.
+    pub clients: Vec<String>,
+    /// The most hits to return, up to [`MAX_HITS`].
+    pub limit: usize,
+    /// How many of the best hits to skip.
+    pub offset: usize,
+}
+
+impl Query {
+    /// A query for the ten best hits among every client's pages.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), clients: Vec::new(), limit: 10, offset: 0 }
+    }
+}
+
+/// What a search found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Hits {
+    /// How many pages match.
+    pub total: usize,
+    /// Those that were asked for, best first.
+    pub hits: Vec<Hit>,
+    /// Whether the query passed [`MAX_QUERY_BYTES`] or [`MAX_QUERY_WORDS`], and its end was ignored.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+}
+
+/// A page that matches. Its title and snippet are plain text with no control characters.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Its URL.
+    pub url: String,
+    /// Its title, or nothing.
+    pub title: String,
+    /// A passage that shows the query's words, as far as the page allows one.
+    pub snippet: String,
+    /// The bytes of the snippet that match, in order and apart.
+    pub highlights: Vec<Range<usize>>,
+    /// Higher is better, within one search.
+    pub score: f32,
+    /// The client that fetched it.
+    pub client: String,
+}
+
+fn open_existing(dir: &Path) -> Result<Option<tantivy::Index>, IndexError> {
+    if !dir.join(META).try_exists()? {
+        return Ok(None);
+    }
+    let index = tantivy::Index::open_in_dir(dir)?;
+    if index.schema() != schema::FIELDS.schema {
+        return Err(IndexError::Incompatible(dir.to_owned()));
+    }
+    Ok(Some(index))
+}

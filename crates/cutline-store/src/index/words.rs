@@ -1,0 +1,144 @@
+//! Splits text into words, folded so that letter case and accents make no difference.
+//!
+//! In scripts that put no spaces between words, each character makes a word with the next one.
+
+use std::ops::Range;
+
+use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
+
+/// Words that agree this far count as the same word.
+const MAX_WORD_BYTES: usize = 64;
+
+/// Stands between the two characters of a pair, and after a last character that has no pair.
+pub(super) const SEPARATOR: char = ' ';
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Word {
+    /// Where it is in the text. For a pair, where its first character is.
+    pub(super) range: Range<usize>,
+    /// Whether it is a character of an unspaced script, with the next one if there is one.
+    pub(super) pair: bool,
+}
+
+pub(super) struct Words<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl<'a> Words<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    /// Finds the next word, and puts its folded form in `folded`.
+    #[inline]
+    pub(super) fn next(&mut self, folded: &mut String) -> Option<Word> {
+        folded.clear();
+        let start = self.skip_to_word()?;
+        let pair = self.peek().is_some_and(is_unspaced);
+        if pair {
+            folded.extend(self.unspaced());
+            folded.push(SEPARATOR);
+            folded.extend(Self { ..*self }.unspaced());
+        } else {
+            self.spaced(folded);
+        }
+        Some(Word { range: start..self.at, pair })
+    }
+
+    #[inline]
+    fn peek(&self) -> Option<char> {
+        self.text[self.at..].chars().next()
+    }
+
+    #[inline]
+    fn skip_to_word(&mut self) -> Option<usize> {
+        self.at += self.text[self.at..].find(char::is_alphanumeric)?;
+        Some(self.at)
+    }
+
+    #[inline]
+    fn spaced(&mut self, folded: &mut String) {
+        loop {
+            let rest = &self.text[self.at..];
+            let ascii = rest.bytes().position(|byte| !byte.is_ascii_alphanumeric());
+            let ascii = &rest[..ascii.unwrap_or(rest.len())];
+            folded.push_str(ascii);
+            self.at += ascii.len();
+            match self.peek() {
+                Some(c) if !c.is_ascii() && continues_word(c) => {
+                    fold(c, folded);
+                    self.at += c.len_utf8();
+                }
+                Some('+' | '#') if folded.len() == 1 => break self.language_name(folded),
+                _ => break,
+            }
+        }
+        folded.truncate(folded.floor_char_boundary(MAX_WORD_BYTES));
+        folded.make_ascii_lowercase();
+    }
+
+    /// Keeps `C`, `C++` and `C#` apart.
+    fn language_name(&mut self, folded: &mut String) {
+        let rest = &self.text[self.at..];
+        let sign = ["++", "#"].into_iter().find(|sign| rest.starts_with(sign));
+        if let Some(sign) = sign.filter(|_| folded.starts_with(char::is_alphabetic)) {
+            folded.push_str(sign);
+            self.at += sign.len();
+        }
+    }
+
+    /// Takes one character of an unspaced script, with its voicing mark if that is written apart.
+    fn unspaced(&mut self) -> Option<char> {
+        let start = self.at;
+        let first = self.peek().filter(|&c| is_unspaced(c))?;
+        self.at += first.len_utf8();
+        if let Some(mark @ ('\u{3099}' | '\u{309A}' | '\u{FF9E}' | '\u{FF9F}')) = self.peek() {
+            self.at += mark.len_utf8();
+        } else if first < '\u{F900}' {
+            return Some(first);
+        }
+        let written = self.text[start..self.at].chars();
+        ComposingNormalizerBorrowed::new_nfkc().normalize_iter(written).next()
+    }
+}
+
+/// Chinese, Japanese, Thai, Lao, Burmese and Khmer; and Korean, which joins particles to words.
+#[inline]
+fn is_unspaced(c: char) -> bool {
+    !c.is_ascii()
+        && matches!(c,
+            '\u{0E00}'..='\u{0EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}'
+            | '\u{3005}'..='\u{3007}' | '\u{3040}'..='\u{31FF}' | '\u{3400}'..='\u{9FFF}'
+            | '\u{AC00}'..='\u{D7A3}' | '\u{F900}'..='\u{FAFF}' | '\u{FF66}'..='\u{FF9F}'
+            | '\u{20000}'..='\u{3FFFF}')
+        && c.is_alphanumeric()
+}
+
+fn continues_word(c: char) -> bool {
+    is_ignored(c) || (c.is_alphanumeric() && !is_unspaced(c))
+}
+
+/// Accents, and the invisible characters that only guide line breaking.
+fn is_ignored(c: char) -> bool {
+    matches!(c, '\u{0300}'..='\u{036F}' | '\u{00AD}' | '\u{2060}')
+}
+
+fn fold(c: char, folded: &mut String) {
+    let parts = DecomposingNormalizerBorrowed::new_nfkd().normalize_iter(std::iter::once(c));
+    for part in parts.flat_map(char::to_lowercase) {
+        // These letters have no decomposition.
+        match part {
+            'ß' => folded.push_str("ss"),
+            'æ' => folded.push_str("ae"),
+            'œ' => folded.push_str("oe"),
+            'ø' => folded.push('o'),
+            'đ' => folded.push('d'),
+            'ł' => folded.push('l'),
+            'ı' => folded.push('i'),
+            'ς' => folded.push('σ'),
+            _ if part.is_alphanumeric() && !is_ignored(part) => folded.push(part),
+            _ => {}
+        }
+    }
+}
