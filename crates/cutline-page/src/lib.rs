@@ -1,1 +1,39 @@
 //! Cutline's readers: bytes in, a document with byte offsets out.
+//!
+//! [`read`] takes HTML or plain text in one pass, and [`PdfReader`] takes PDF. A body may be cut
+//! anywhere, and is read as a browser would read it. [`sitemap`] reads sitemaps and feeds.
+//!
+//! ```
+//! use cutline_page::{Source, read};
+//!
+//! let url = "https://shop.example/tea/".parse()?;
+//! let body = b"<title>Tea</title><p>Try <a href=green>green tea</a> or <a hr";
+//! let document = read(&Source::new(&url, body, Some("text/html"), &Default::default(), &[]));
+//!
+//! assert_eq!(document.text, "Try green tea or");
+//! assert_eq!(document.links[0].url, "https://shop.example/tea/green");
+//! assert_eq!(document.links[0].offset, 25);
+//! # Ok::<(), url::ParseError>(())
+//! ```
+
+mod budget;
+mod bytes;
+mod date;
+mod decoded;
+mod encoding;
+mod html;
+mod layout;
+mod lines;
+pub mod pdf;
+mod read;
+mod resolver;
+pub mod sitemap;
+mod source;
+mod structured;
+
+pub use encoding::encoding_of;
+pub use encoding_rs::Encoding;
+pub use layout::{layout, lost};
+pub use pdf::{PdfError, PdfReader};
+pub use read::{media_links, read, read_links, read_rendered};
+pub use source::{Kind, Source};

@@ -1,5 +1,8 @@
 //! What a page says.
 
+use std::ops::Range;
+
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// A page as the index sees it.
@@ -18,8 +21,12 @@ pub struct Document {
     pub canonical: Option<String>,
     /// The robots directives that bind this client, from meta elements and headers, in lower case.
     pub robots: Vec<String>,
+    /// When an `unavailable_after` directive takes the page out of the index.
+    pub unavailable_after: Option<Timestamp>,
     /// The visible text, a line for each block.
     pub text: String,
+    /// The byte ranges of `text` that `data-nosnippet` keeps out of snippets, in order.
+    pub nosnippet: Vec<Range<usize>>,
     /// The HTTP and HTTPS links, in document order.
     pub links: Vec<Link>,
     /// JSON-LD, Microdata and RDFa items.
@@ -36,7 +43,11 @@ pub struct Document {
     pub encoding: Option<String>,
     /// Whether it has script or frames, so that rendering could change it.
     pub scripted: bool,
-    /// Faults in the document that were worked around, and limits that it reached.
+    /// The JSON-LD blocks that could not be read.
+    pub invalid_json_ld: Vec<InvalidJsonLd>,
+    /// What ended the head before its author did.
+    pub head_ended_early: Option<HeadEnd>,
+    /// Other faults in the document that were worked around, and limits that it reached.
     pub warnings: Vec<String>,
 }
 
@@ -49,6 +60,14 @@ impl Document {
     /// Whether a directive asks that none of its links be followed.
     pub fn nofollow(&self) -> bool {
         self.robots.iter().any(|rule| rule == "nofollow" || rule == "none")
+    }
+
+    /// The stretches of the text that `data-nosnippet` leaves for snippets.
+    pub fn quotable(&self) -> impl Iterator<Item = &str> {
+        let starts = [0].into_iter().chain(self.nosnippet.iter().map(|range| range.end));
+        let ends = self.nosnippet.iter().map(|range| range.start).chain([self.text.len()]);
+        let stretches = starts.zip(ends).filter_map(|(start, end)| self.text.get(start..end));
+        stretches.map(str::trim).filter(|stretch| !stretch.is_empty())
     }
 }
 
@@ -63,11 +82,16 @@ pub struct Link {
     pub text: String,
     /// Where it starts.
     pub offset: u64,
-    /// Its `rel` words, in lower case.
+    /// Its `rel` words, in lower case; `frame` for the source of a frame.
     pub rel: Vec<String>,
 }
 
 impl Link {
+    /// A link with no text and no `rel`.
+    pub fn new(url: String, offset: u64) -> Self {
+        Self { url, offset, ..Self::default() }
+    }
+
     /// Whether its `rel` asks crawlers not to follow it.
     pub fn nofollow(&self) -> bool {
         self.rel.iter().any(|word| matches!(word.as_str(), "nofollow" | "ugc" | "sponsored"))
@@ -83,10 +107,17 @@ pub struct StructuredData {
     pub syntax: Syntax,
     /// Its types, with schema.org's shortened to `Product` and the like.
     pub types: Vec<String>,
-    /// The item.
+    /// The item: JSON-LD as written, and the other syntaxes in its shape.
     pub data: serde_json::Value,
     /// Where it starts.
     pub offset: u64,
+}
+
+impl StructuredData {
+    /// An item that starts at `offset`.
+    pub fn new(syntax: Syntax, types: Vec<String>, data: serde_json::Value, offset: u64) -> Self {
+        Self { syntax, types, data, offset }
+    }
 }
 
 /// A way of writing structured data.
@@ -117,6 +148,13 @@ pub struct Heading {
     pub offset: u64,
 }
 
+impl Heading {
+    /// A heading that starts at `offset`.
+    pub fn new(level: u8, text: String, offset: u64) -> Self {
+        Self { level, text, offset }
+    }
+}
+
 /// A version of the page in another language.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -130,6 +168,13 @@ pub struct Alternate {
     pub offset: Option<u64>,
 }
 
+impl Alternate {
+    /// The version in `language`.
+    pub fn new(language: String, url: String, offset: Option<u64>) -> Self {
+        Self { language, url, offset }
+    }
+}
+
 /// A redirect by meta refresh or `Refresh` header.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -139,4 +184,50 @@ pub struct Refresh {
     pub seconds: u64,
     /// Where it leads, in normal form.
     pub url: String,
+}
+
+impl Refresh {
+    /// A redirect to `url` after `seconds`.
+    pub fn new(seconds: u64, url: String) -> Self {
+        Self { seconds, url }
+    }
+}
+
+/// A JSON-LD block that could not be read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct InvalidJsonLd {
+    /// What is wrong; a line and column count from the start of the block.
+    pub message: String,
+    /// Whether the body ends inside the block, as it does when the cut falls there.
+    pub unclosed: bool,
+    /// Where its `<script>` starts.
+    pub offset: u64,
+}
+
+impl InvalidJsonLd {
+    /// The block that starts at `offset`.
+    pub fn new(message: String, unclosed: bool, offset: u64) -> Self {
+        Self { message, unclosed, offset }
+    }
+}
+
+/// Content that does not belong in a head, and so ended it. Canonical and hreflang links after it
+/// do not count.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct HeadEnd {
+    /// The element's name, in lower case; `None` for text.
+    pub element: Option<String>,
+    /// Where it starts.
+    pub offset: u64,
+}
+
+impl HeadEnd {
+    /// The content that starts at `offset`.
+    pub fn new(element: Option<String>, offset: u64) -> Self {
+        Self { element, offset }
+    }
 }

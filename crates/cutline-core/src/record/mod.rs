@@ -6,12 +6,14 @@
 mod audit;
 mod document;
 mod fetch;
+mod layout;
 mod render;
 mod state;
 
 pub use audit::*;
 pub use document::*;
 pub use fetch::*;
+pub use layout::*;
 pub use render::*;
 use serde::{Deserialize, Serialize};
 pub use state::*;

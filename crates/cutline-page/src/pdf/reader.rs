@@ -1,0 +1,149 @@
+//! The parent's side.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use cutline_core::record::Document;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, Command};
+
+use super::{MAX_TEXT_BYTES, Message, is_whole};
+use crate::Source;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Room for the most text, escaped as JSON.
+const MAX_OUTPUT_BYTES: u64 = 3 * MAX_TEXT_BYTES as u64;
+
+/// Why a PDF gave no text.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PdfError {
+    /// It is not a PDF, or is too damaged to read.
+    #[error("the file is not a readable PDF")]
+    Invalid,
+    /// Its end is missing, and the rest holds no page that can be read.
+    #[error("the PDF ends early, and no page can be read without the rest")]
+    Incomplete,
+    /// It needs a password.
+    #[error("the PDF needs a password")]
+    Encrypted,
+    /// The child ran out of time.
+    #[error("the PDF took more than {0:?} to read")]
+    TimedOut(Duration),
+    /// The child crashed, or reached its limit of memory or processor time.
+    #[error("the PDF reader stopped on this file ({0})")]
+    Stopped(ExitStatus),
+    /// The child could not be started, or is not a program that calls [`serve`](super::serve).
+    #[error("the PDF reader {} could not be run: {error}", program.display())]
+    Process {
+        /// The program.
+        program: PathBuf,
+        /// What went wrong.
+        error: io::Error,
+    },
+}
+
+/// Reads each PDF in a new process.
+#[derive(Debug, Clone)]
+pub struct PdfReader {
+    program: PathBuf,
+    args: Vec<OsString>,
+    timeout: Duration,
+}
+
+impl PdfReader {
+    /// A reader that runs `program`, which with these arguments must call [`serve`](super::serve).
+    /// This crate's `cutline-pdf` is such a program.
+    pub fn new(program: PathBuf, args: Vec<OsString>) -> Self {
+        Self { program, args, timeout: DEFAULT_TIMEOUT }
+    }
+
+    /// Sets the time allowed for a file. The default is a minute.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// The title and text of a PDF, and what its headers say. If only some pages can be read, the
+    /// document has those and a warning. Dropping the future ends the process.
+    pub async fn read(&self, source: &Source<'_>) -> Result<Document, PdfError> {
+        let mut child = Command::new(&self.program)
+            .args(&self.args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| self.process_error(error))?;
+        let mut document = crate::read::read_headers(source);
+        let exchange = self.exchange(&mut child, source.body, &mut document);
+        let outcome = tokio::time::timeout(self.timeout, exchange).await;
+        // This also reaps it. It fails only if the child has been reaped already.
+        let _ = child.kill().await;
+
+        let outcome = outcome.unwrap_or(Err(PdfError::TimedOut(self.timeout)));
+        let is_cut = source.body.starts_with(b"%PDF") && !is_whole(source.body);
+        match outcome {
+            Ok(()) | Err(PdfError::Invalid) if is_cut && document.text.is_empty() => {
+                return Err(PdfError::Incomplete);
+            }
+            Err(error) if document.text.is_empty() => return Err(error),
+            Err(error) => document.warnings.push(format!("{error}; its later pages are missing")),
+            Ok(()) if is_cut => {
+                document.warnings.push("the PDF ends early; some text may be missing".to_owned());
+            }
+            Ok(()) => {}
+        }
+        Ok(document)
+    }
+
+    async fn exchange(
+        &self,
+        child: &mut Child,
+        file: &[u8],
+        document: &mut Document,
+    ) -> Result<(), PdfError> {
+        let (Some(mut stdin), Some(stdout)) = (child.stdin.take(), child.stdout.take()) else {
+            return Err(self.process_error(io::ErrorKind::BrokenPipe.into()));
+        };
+        // A child that stops reading has failed, and its status says how.
+        let _ = stdin.write_all(file).await;
+        drop(stdin);
+
+        let mut output = BufReader::new(stdout.take(MAX_OUTPUT_BYTES));
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            output.read_until(b'\n', &mut line).await.map_err(|e| self.process_error(e))?;
+            if !line.ends_with(b"\n") {
+                drop(output);
+                let status = child.wait().await.map_err(|error| self.process_error(error))?;
+                return Err(PdfError::Stopped(status));
+            }
+            match serde_json::from_slice(&line).map_err(|e| self.process_error(e.into()))? {
+                Message::Title(title) => document.title = Some(title),
+                Message::Page(text) => {
+                    if !document.text.is_empty() {
+                        document.text.push('\n');
+                    }
+                    document.text.push_str(&text);
+                }
+                Message::Full => {
+                    let limit = MAX_TEXT_BYTES >> 20;
+                    document.warnings.push(format!("only the first {limit} MiB of text were read"));
+                    return Ok(());
+                }
+                Message::Done => return Ok(()),
+                Message::Encrypted => return Err(PdfError::Encrypted),
+                Message::Invalid => return Err(PdfError::Invalid),
+            }
+        }
+    }
+
+    fn process_error(&self, error: io::Error) -> PdfError {
+        PdfError::Process { program: self.program.clone(), error }
+    }
+}
