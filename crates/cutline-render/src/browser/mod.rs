@@ -1,0 +1,107 @@
+//! One browser, which renders one page at a time.
+//!
+//! With one page at a time, every request that the browser makes is that page's, and a crash or a
+//! runaway page costs no other render anything.
+
+mod discover;
+mod flags;
+mod process;
+mod profile;
+mod tab;
+
+use std::path::Path;
+use std::time::Duration;
+
+pub use discover::SetupError;
+pub(crate) use discover::discover;
+use process::Process;
+pub(crate) use profile::sweep_profiles;
+use serde::de::IgnoredAny;
+use serde_json::json;
+pub(crate) use tab::{Tab, attach_to_workers};
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::RenderOptions;
+use crate::cdp::{CdpError, Session};
+
+/// How long a browser has to close a tab.
+const CLOSE_TIME: Duration = Duration::from_secs(5);
+
+pub(crate) struct Browser {
+    session: Session,
+    process: Process,
+    virtual_time: bool,
+    /// The tab that was handed out last, until it is closed.
+    used: Option<Tab>,
+    /// The next tab, which opens while the last one renders.
+    spare: Option<AbortOnDropHandle<Result<Tab, CdpError>>>,
+    renders: u32,
+    max_renders: u32,
+}
+
+impl Browser {
+    pub(crate) fn launch(program: &Path, options: &RenderOptions) -> std::io::Result<Self> {
+        let (process, session) = Process::spawn(program, options)?;
+        Ok(Self {
+            session,
+            process,
+            virtual_time: !options.real_time,
+            used: None,
+            spare: None,
+            renders: 0,
+            max_renders: options.recycle_after,
+        })
+    }
+
+    /// A tab that no page has seen.
+    pub(crate) async fn tab(&mut self) -> Result<Tab, CdpError> {
+        if self.spare.is_none() {
+            self.open_spare();
+        }
+        let spare = self.spare.as_mut().expect("one was just opened");
+        let tab = spare.await;
+        self.spare = None;
+        let tab = tab.map_err(|_| CdpError::Closed)??;
+        self.used = Some(tab.clone());
+        self.renders += 1;
+        // A browser that is wanted once may be wanted only once.
+        if (2..self.max_renders).contains(&self.renders) {
+            self.open_spare();
+        }
+        Ok(tab)
+    }
+
+    fn open_spare(&mut self) {
+        let (session, virtual_time) = (self.session.clone(), self.virtual_time);
+        let is_first = self.renders == 0;
+        self.spare = Some(AbortOnDropHandle::new(tokio::spawn(async move {
+            if is_first {
+                // On a page's session, the requests of other targets would slip past.
+                session.call::<IgnoredAny>("Fetch.enable", json!({})).await?;
+            }
+            Tab::open(session, virtual_time).await
+        })));
+    }
+
+    /// Closes the last tab, and tells whether the browser is fit for another.
+    pub(crate) async fn reset(&mut self) -> bool {
+        if self.renders >= self.max_renders {
+            return false;
+        }
+        match self.used.take() {
+            Some(tab) => matches!(timeout(CLOSE_TIME, tab.close()).await, Ok(Ok(()))),
+            None => self.is_alive(),
+        }
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        !self.session.is_closed()
+    }
+
+    /// Ends the browser, and gives the last line that it wrote.
+    pub(crate) async fn close(self) -> String {
+        self.session.send("Browser.close", json!({}));
+        self.process.end().await
+    }
+}

@@ -1,0 +1,70 @@
+//! A blank page in a browser context of its own, for one render.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use crate::cdp::{Attached, CdpError, Session};
+use crate::script;
+
+#[derive(Clone)]
+pub(crate) struct Tab {
+    /// The browser's session, on which requests are intercepted.
+    pub(crate) browser: Session,
+    pub(crate) page: Session,
+    pub(crate) main_frame: String,
+    context: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Context {
+    browser_context_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Target {
+    target_id: String,
+}
+
+impl Tab {
+    /// Does all the setting up that does not depend on the job.
+    pub(super) async fn open(browser: Session, virtual_time: bool) -> Result<Self, CdpError> {
+        let Context { browser_context_id: context } =
+            browser.call("Target.createBrowserContext", json!({})).await?;
+        let downloads = json!({ "behavior": "deny", "browserContextId": context });
+        browser.send("Browser.setDownloadBehavior", downloads);
+        let blank = json!({ "url": "about:blank", "browserContextId": context });
+        let Target { target_id } = browser.call("Target.createTarget", blank).await?;
+        let attach = json!({ "targetId": target_id, "flatten": true });
+        let Attached { session_id } = browser.call("Target.attachToTarget", attach).await?;
+
+        let page = browser.child(&session_id);
+        for domain in ["Page.enable", "Runtime.enable", "Log.enable"] {
+            page.send(domain, json!({}));
+        }
+        page.send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 }));
+        attach_to_workers(&page);
+        let source = json!({ "source": script::page(virtual_time) });
+        page.call::<IgnoredAny>("Page.addScriptToEvaluateOnNewDocument", source).await?;
+        Ok(Self { browser, page, main_frame: target_id, context })
+    }
+
+    /// Ends the page and forgets all that it stored.
+    pub(super) async fn close(self) -> Result<(), CdpError> {
+        let context = json!({ "browserContextId": self.context });
+        self.browser.call::<IgnoredAny>("Target.disposeBrowserContext", context).await.map(drop)
+    }
+}
+
+/// Makes each worker that `parent` starts wait for the renderer.
+pub(crate) fn attach_to_workers(parent: &Session) {
+    let workers = json!({
+        "autoAttach": true,
+        "waitForDebuggerOnStart": true,
+        "flatten": true,
+        "filter": [{ "type": "worker" }],
+    });
+    parent.send("Target.setAutoAttach", workers);
+}

@@ -1,0 +1,134 @@
+//! The browsers of a renderer.
+//!
+//! - A browser is either idle or under one [`Lease`], and a lease holds a slot until its browser is
+//!   clean again or gone. So there are never more browsers than slots.
+//! - A lease gives its browser back when it is dropped, however its render ended.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Once, Weak};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::RenderOptions;
+use crate::browser::{Browser, Tab, sweep_profiles};
+
+/// How long a browser has to start and open a tab.
+const START_TIME: Duration = Duration::from_secs(60);
+/// How long a shutdown waits for leases to come back.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(15);
+/// The most slots.
+const MAX_SLOTS: usize = 1024;
+
+pub(crate) struct Pool {
+    pub(crate) program: PathBuf,
+    pub(crate) options: RenderOptions,
+    slots: Arc<Semaphore>,
+    /// With the time at which each came back, oldest first.
+    idle: Mutex<Vec<(Browser, Instant)>>,
+    first_use: Once,
+}
+
+/// The right to use one browser.
+pub(crate) struct Lease {
+    pool: Arc<Pool>,
+    browser: Option<Browser>,
+    slot: Option<OwnedSemaphorePermit>,
+}
+
+impl Pool {
+    pub(crate) fn new(program: PathBuf, mut options: RenderOptions) -> Arc<Self> {
+        options.concurrency = options.concurrency.clamp(1, MAX_SLOTS);
+        let slots = Arc::new(Semaphore::new(options.concurrency));
+        Arc::new(Self { program, options, slots, idle: Mutex::default(), first_use: Once::new() })
+    }
+
+    /// Waits for a slot. There is none after a shutdown.
+    pub(crate) async fn lease(self: &Arc<Self>) -> Option<Lease> {
+        self.first_use.call_once(|| {
+            let temp_dir = self.options.temp_dir.clone();
+            tokio::task::spawn_blocking(move || sweep_profiles(&temp_dir));
+            tokio::spawn(retire_idle(Arc::downgrade(self), self.options.idle_timeout));
+        });
+        let slot = self.slots.clone().acquire_owned().await.ok()?;
+        let browser = self.idle.lock().pop().map(|(browser, _)| browser);
+        Some(Lease { pool: self.clone(), browser, slot: Some(slot) })
+    }
+
+    /// Waits for the leases, and ends every browser.
+    pub(crate) async fn shutdown(&self) {
+        let all = self.slots.acquire_many(self.options.concurrency as u32);
+        let _all = timeout(SHUTDOWN_TIME, all).await;
+        self.slots.close();
+        let idle = std::mem::take(&mut *self.idle.lock());
+        join_all(idle.into_iter().map(|(browser, _)| browser.close())).await;
+    }
+}
+
+/// Ends the browsers that have been idle for `patience`, for as long as the pool exists.
+async fn retire_idle(pool: Weak<Pool>, patience: Duration) {
+    loop {
+        sleep((patience / 4).max(Duration::from_millis(100))).await;
+        let Some(pool) = pool.upgrade() else { return };
+        while let Ok(_slot) = pool.slots.try_acquire() {
+            let expired = |(_, since): &mut (Browser, Instant)| since.elapsed() >= patience;
+            let Some((browser, _)) = pool.idle.lock().extract_if(.., expired).next() else { break };
+            browser.close().await;
+        }
+    }
+}
+
+impl Lease {
+    /// A new tab, in a new browser if there is none that works; or else why not.
+    pub(crate) async fn tab(&mut self) -> Result<Tab, String> {
+        if self.browser.as_ref().is_some_and(|browser| !browser.is_alive()) {
+            self.discard().await;
+        }
+        let Pool { program, options, .. } = &*self.pool;
+        let name = program.display().to_string();
+        let browser = match &mut self.browser {
+            Some(browser) => browser,
+            none => none.insert(
+                Browser::launch(program, options)
+                    .map_err(|error| format!("{name} did not start: {error}"))?,
+            ),
+        };
+        let fault = match timeout(START_TIME, browser.tab()).await {
+            Ok(Ok(tab)) => return Ok(tab),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => format!("no answer in {START_TIME:?}"),
+        };
+        let last_words = self.discard().await;
+        Err(format!("{name} did not start: {fault}. {last_words}").trim_end().to_owned())
+    }
+
+    /// Ends the browser, and gives the last line that it wrote.
+    pub(crate) async fn discard(&mut self) -> String {
+        match self.browser.take() {
+            Some(browser) => browser.close().await,
+            None => String::new(),
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // With no runtime left, dropping the browser kills it.
+        let (Some(mut browser), Ok(runtime)) = (self.browser.take(), Handle::try_current()) else {
+            return;
+        };
+        let (pool, slot) = (self.pool.clone(), self.slot.take());
+        runtime.spawn(async move {
+            if browser.reset().await && !pool.slots.is_closed() {
+                pool.idle.lock().push((browser, Instant::now()));
+            } else {
+                browser.close().await;
+            }
+            drop(slot);
+        });
+    }
+}

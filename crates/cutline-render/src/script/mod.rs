@@ -1,0 +1,23 @@
+//! The scripts that run ahead of a page's own, to make its result the same each time.
+
+/// The text of the dialog in which a page naps, as `shared.js` has it.
+pub(crate) const NAP: &str = "cutline:wait";
+
+const SHARED: &str = include_str!("shared.js");
+
+/// The script for each document.
+pub(crate) fn page(virtual_time: bool) -> String {
+    joined(include_str!("page.js"), &format!("startPage({virtual_time})"))
+}
+
+/// The script for each worker.
+pub(crate) fn worker() -> String {
+    joined(include_str!("worker.js"), "startWorker()")
+}
+
+/// The name under which the scripts appear in stack traces.
+pub(crate) const SOURCE_URL: &str = "cutline:render";
+
+fn joined(own: &str, start: &str) -> String {
+    format!("(() => {{ 'use strict';\n{SHARED}{own}{start}; }})()\n//# sourceURL={SOURCE_URL}")
+}
