@@ -1,1 +1,53 @@
-//! Cutline's one polite fetcher: a request in, a cut response out.
+//! Cutline's one polite fetcher: a [`Request`] in, a cut [`Response`] out.
+//!
+//! Every hop of every request, for a page or for a browser, takes the same steps:
+//!
+//! 1. **Route.** A [`Mapping`] or the proxy may apply; the name is looked up, and the address guard
+//!    keeps the addresses that the request's [`Reach`] permits.
+//! 2. **robots.txt**, fetched once for each origin and user agent.
+//! 3. **Cache**, if the request asks for it.
+//! 4. **Gate.** The request waits for its turn in the host's pace, which all clients share.
+//! 5. **Transfer** over HTTP/1.1 or HTTP/2, within one deadline.
+//! 6. **Cut.** The body is decoded and counted with the head, and the transfer stops at the limit.
+//!
+//! ```no_run
+//! use cutline_core::Clients;
+//! use cutline_fetch::{FetchOptions, Fetcher, Reach, Request};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let fetcher = Fetcher::new(FetchOptions::default())?;
+//! let client = Clients::built_in().get("cutline")?;
+//! let request = Request::new("https://example.com/".parse()?, client, Reach::public());
+//! let response = fetcher.fetch(request).await?;
+//! println!("{}: {} bytes", response.status, response.body.len());
+//! # Ok(())
+//! # }
+//! ```
+
+mod cache;
+mod credentials;
+mod cut;
+mod exchange;
+mod failure;
+mod fetcher;
+mod folder;
+mod gate;
+mod lru;
+mod options;
+mod outgoing;
+mod redirect;
+mod request;
+mod response;
+mod robots;
+mod route;
+mod transport;
+mod wait;
+
+pub use credentials::OriginHeaders;
+pub use failure::Failure;
+pub use fetcher::Fetcher;
+pub use options::{FetchOptions, SetupError};
+pub use request::{CacheMode, Follow, Request};
+pub use response::Response;
+pub use route::{Mapping, Reach};
+pub use wait::WaitClock;

@@ -1,0 +1,153 @@
+//! The fetcher, and its retries.
+
+use std::{
+    fmt,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use cutline_core::{
+    Client, RobotsPolicy,
+    pace::{HostSample, HostState},
+    record::Cause,
+    robots::{Robots, RobotsCopy},
+    urls,
+};
+use url::Url;
+
+use crate::{
+    Failure, FetchOptions, Reach, Request, Response, SetupError,
+    cache::Cache,
+    exchange::Purpose,
+    failure::Fault,
+    gate::{Gate, LocalGate, Sockets},
+    robots::{self, RobotsCache},
+    route::Router,
+    transport::Transport,
+};
+
+/// The pause before a retry starts here and doubles.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// The one door to crawled hosts. Clones share connections, caches and each host's pace.
+#[derive(Clone)]
+pub struct Fetcher(Arc<Engine>);
+
+/// The stages of a fetch. Each module that drives one adds its step here.
+pub(crate) struct Engine {
+    pub(crate) options: FetchOptions,
+    pub(crate) router: Router,
+    pub(crate) robots: RobotsCache,
+    pub(crate) cache: Cache,
+    pub(crate) gate: Box<dyn Gate>,
+    pub(crate) transport: Transport,
+}
+
+impl Fetcher {
+    /// Checks `options` and makes a fetcher. This is cheap, and needs no runtime.
+    pub fn new(options: FetchOptions) -> Result<Self, SetupError> {
+        options.check()?;
+        let sockets = Sockets::new(options.max_sockets);
+        Ok(Self(Arc::new(Engine {
+            router: Router::new(&options)?,
+            robots: RobotsCache::new(),
+            cache: Cache::new(options.cache_bytes, options.cache_max_age),
+            transport: Transport::new(&options.ca_certs, sockets.idle())?,
+            gate: Box::new(LocalGate::new(options.ceiling(false), options.ceiling(true), sockets)),
+            options,
+        })))
+    }
+
+    /// Fetches one URL. Any HTTP status is a response. Dropping the future ends the transfer and
+    /// frees its place at the host.
+    pub async fn fetch(&self, mut request: Request) -> Result<Response, Failure> {
+        normalize(&mut request.url).map_err(|fault| fault.at(request.url.clone(), Vec::new()))?;
+        let may_retry = request.is_repeatable() && !request.retry_for.is_zero();
+        let started = may_retry.then(Instant::now);
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let result = self.0.follow(&request, Purpose::Page).await;
+            let Some(started) = started else { return result };
+            let asked = match &result {
+                Ok(response) if response.is_passing_error() => response.retry_after(),
+                Err(failure) if failure.passing && failure.cause != Cause::HostUnavailable => {
+                    failure.retry_in
+                }
+                _ => return result,
+            };
+            let wait = asked.unwrap_or_default().max(pause);
+            if started.elapsed() + wait > request.retry_for {
+                return result;
+            }
+            drop(result);
+            tokio::time::sleep(wait).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    /// The robots.txt that holds for `client` on the origin of `url`, fetched if it is not known.
+    /// It is empty if the origin has none or the client ignores it.
+    pub async fn robots(
+        &self,
+        url: &Url,
+        client: &Arc<Client>,
+        reach: &Reach,
+    ) -> Result<Arc<Robots>, Failure> {
+        if client.robots == RobotsPolicy::Ignore {
+            return Ok(robots::no_rules());
+        }
+        let mut request = Request::new(url.clone(), client.clone(), reach.clone());
+        let rules = async {
+            normalize(&mut request.url)?;
+            self.0.router.route(&request.url, reach).await?;
+            self.0.rules(&request).await
+        };
+        rules.await.map_err(|fault| fault.at(request.url, Vec::new()))
+    }
+
+    /// The most requests that the host of `url` may ever have open. Until it has been looked up, it
+    /// is judged by its name.
+    pub fn connection_ceiling(&self, url: &Url) -> u32 {
+        self.0.options.ceiling(self.0.router.is_local(url)).connections
+    }
+
+    /// The pace of each host that is remembered, for a later run to restore.
+    pub fn host_states(&self) -> Vec<HostState> {
+        self.0.gate.states()
+    }
+
+    /// Takes up a host's pace where an earlier run left it.
+    #[expect(clippy::needless_pass_by_value, reason = "a gate may keep the state")]
+    pub fn restore_host(&self, state: HostState) {
+        self.0.gate.restore(&state);
+    }
+
+    /// The hosts' history since the last call, oldest first: at most 50,000 samples.
+    pub fn take_host_samples(&self) -> Vec<HostSample> {
+        self.0.gate.take_samples()
+    }
+
+    /// The robots.txt copies that have changed since the last call, for a later run to restore.
+    pub fn take_robots_copies(&self) -> Vec<RobotsCopy> {
+        self.0.robots.take_copies()
+    }
+
+    /// Keeps an earlier run's robots.txt for the case that the file cannot be fetched.
+    pub fn restore_robots(&self, copy: RobotsCopy) {
+        self.0.robots.restore(copy);
+    }
+}
+
+impl fmt::Debug for Fetcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Fetcher").field(&self.0.options).finish()
+    }
+}
+
+fn normalize(url: &mut Url) -> Result<(), Fault> {
+    let normal = urls::normalize(url.clone());
+    *url =
+        normal.ok_or_else(|| Fault::lasting(Cause::Protocol, "only http and https are fetched"))?;
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! The gate of a fetcher that shares its hosts with no other process.
+
+use std::{
+    borrow::Borrow, collections::VecDeque, hash::Hash, net::IpAddr, sync::Arc, time::Instant,
+};
+
+use async_trait::async_trait;
+use cutline_core::pace::{Ceiling, HostSample, HostState, Outcome, Spacing};
+use hashlink::LruCache;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::{
+    Gate, Held, Pass, Sockets, Ticket,
+    host::{Host, Slot},
+    sockets::Socket,
+};
+
+/// How many hosts and addresses are remembered, beside those in use or held.
+const MAX_REMEMBERED: usize = 50_000;
+/// How many samples wait to be taken before the oldest are dropped.
+const MAX_SAMPLES: usize = 50_000;
+/// An address bears so many times the ceiling of one host, whatever number of names it has.
+const HOSTS_PER_ADDRESS: u32 = 2;
+
+pub(crate) struct LocalGate {
+    remote: Hosts,
+    /// Apart, because a name that is mapped to this machine may be asked for real on another origin.
+    loopback: Hosts,
+    addresses: Mutex<LruCache<IpAddr, Arc<Address>>>,
+    sockets: Sockets,
+    history: Arc<History>,
+}
+
+struct Hosts {
+    ceiling: Ceiling,
+    by_name: Mutex<LruCache<String, Arc<Host>>>,
+}
+
+struct Address {
+    connections: Arc<Semaphore>,
+    spacing: Mutex<Spacing>,
+}
+
+#[derive(Default)]
+pub(super) struct History(Mutex<VecDeque<HostSample>>);
+
+struct LocalPass {
+    _socket: Socket,
+    _address: Option<(OwnedSemaphorePermit, Arc<Address>)>,
+    slot: Slot,
+}
+
+impl LocalGate {
+    pub(crate) fn new(remote: Ceiling, loopback: Ceiling, sockets: Sockets) -> Self {
+        let hosts = |ceiling| Hosts { ceiling, by_name: Mutex::new(LruCache::new_unbounded()) };
+        Self {
+            remote: hosts(remote),
+            loopback: hosts(loopback),
+            addresses: Mutex::new(LruCache::new_unbounded()),
+            sockets,
+            history: Arc::default(),
+        }
+    }
+
+    fn host(&self, name: &str, loopback: bool) -> Arc<Host> {
+        let hosts = if loopback { &self.loopback } else { &self.remote };
+        let new = || Host::new(name, hosts.ceiling, self.history.clone());
+        recall(&mut hosts.by_name.lock(), name, new, |host| host.is_resting(Instant::now()))
+    }
+
+    fn all_hosts(&self) -> impl Iterator<Item = (Arc<Host>, bool)> {
+        [(&self.remote, false), (&self.loopback, true)].into_iter().flat_map(|(hosts, loopback)| {
+            let by_name = hosts.by_name.lock();
+            by_name.iter().map(|(_, host)| (host.clone(), loopback)).collect::<Vec<_>>()
+        })
+    }
+
+    /// Waits for room under the ceiling of an address.
+    async fn enter_address(&self, ip: IpAddr) -> Option<(OwnedSemaphorePermit, Arc<Address>)> {
+        let Ceiling { connections, rate } = self.remote.ceiling;
+        let new = || Address {
+            connections: Semaphore::new((connections * HOSTS_PER_ADDRESS) as usize).into(),
+            spacing: Mutex::default(),
+        };
+        let address = recall(&mut self.addresses.lock(), &ip, new, |_| false);
+        let permit = address.connections.clone().acquire_owned().await.ok()?;
+        if let Some(rate) = rate {
+            let start =
+                address.spacing.lock().reserve(rate * f64::from(HOSTS_PER_ADDRESS), Instant::now());
+            sleep_until(start).await;
+        }
+        Some((permit, address))
+    }
+}
+
+#[async_trait]
+impl Gate for LocalGate {
+    async fn enter(&self, ticket: &Ticket<'_>) -> Result<Box<dyn Pass>, Held> {
+        let host = self.host(ticket.host, ticket.loopback);
+        loop {
+            let slot = host.enter(ticket).await?;
+            let address = match ticket.address.filter(|_| !ticket.loopback) {
+                Some(ip) => self.enter_address(ip).await,
+                None => None,
+            };
+            let socket = match self.sockets.try_take() {
+                Some(socket) => socket,
+                None => Box::pin(self.sockets.take(&host.reserve)).await,
+            };
+            if let Some(start) = host.send_time(Instant::now()) {
+                sleep_until(start).await;
+                return Ok(Box::new(LocalPass { _socket: socket, _address: address, slot }));
+            }
+        }
+    }
+
+    fn states(&self) -> Vec<HostState> {
+        let (now, clock) = (Instant::now(), Timestamp::now());
+        let state = |(host, loopback): (Arc<Host>, bool)| {
+            let mut state = host.state(now, clock);
+            state.loopback = loopback;
+            state
+        };
+        self.all_hosts().map(state).collect()
+    }
+
+    fn restore(&self, state: &HostState) {
+        self.host(&state.host, state.loopback).restore(state);
+    }
+
+    fn take_samples(&self) -> Vec<HostSample> {
+        let (now, clock) = (Instant::now(), Timestamp::now());
+        self.all_hosts().for_each(|(host, _)| host.flush(now, clock));
+        std::mem::take(&mut *self.history.0.lock()).into()
+    }
+}
+
+impl Pass for LocalPass {
+    fn finish(mut self: Box<Self>, outcome: Outcome) {
+        self.slot.outcome = outcome;
+    }
+}
+
+impl History {
+    pub(super) fn record(&self, sample: Option<HostSample>) {
+        let Some(sample) = sample else { return };
+        let mut samples = self.0.lock();
+        if samples.len() == MAX_SAMPLES {
+            samples.pop_front();
+        }
+        samples.push_back(sample);
+    }
+}
+
+/// Sets no timer for a time that has come: a timer costs a millisecond at least.
+async fn sleep_until(time: Instant) {
+    if time > Instant::now() {
+        tokio::time::sleep_until(time.into()).await;
+    }
+}
+
+/// Finds or makes the entry for `key`. To make room it drops old entries, but none that is in use
+/// or `needed`.
+fn recall<K, V>(
+    entries: &mut LruCache<K::Owned, Arc<V>>,
+    key: &K,
+    new: impl FnOnce() -> V,
+    needed: impl Fn(&V) -> bool,
+) -> Arc<V>
+where
+    K: ToOwned<Owned: Hash + Eq + Borrow<K>> + Hash + Eq + ?Sized,
+{
+    if let Some(entry) = entries.get(key) {
+        return entry.clone();
+    }
+    for _ in 0..4 {
+        if entries.len() >= MAX_REMEMBERED
+            && let Some((key, oldest)) = entries.remove_lru()
+            && (Arc::strong_count(&oldest) > 1 || needed(&oldest))
+        {
+            entries.insert(key, oldest);
+        }
+    }
+    let entry = Arc::new(new());
+    entries.insert(key.to_owned(), entry.clone());
+    entry
+}

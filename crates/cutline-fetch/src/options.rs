@@ -1,0 +1,131 @@
+//! How a fetcher is set up.
+
+use std::{fmt, path::PathBuf, time::Duration};
+
+use cutline_core::pace::Ceiling;
+use ipnet::IpNet;
+use url::Url;
+
+use crate::{Mapping, OriginHeaders};
+
+/// The settings of a [`Fetcher`](crate::Fetcher), shared by all its clients.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct FetchOptions {
+    /// The most requests open on one host. The default is 8, or 32 on loopback.
+    pub max_connections: Option<u32>,
+    /// The most requests a second to one host. The default is 10, or no ceiling on loopback.
+    pub max_rate: Option<f64>,
+    /// The most sockets open at once. The default is half of the process's descriptor limit.
+    pub max_sockets: Option<usize>,
+    /// The time for one fetch with its redirects, not counting waits for a host's pace: 30 s by
+    /// default. A body whose limit is above 16 MiB gets more in proportion, up to four times.
+    pub timeout: Duration,
+    /// PEM files of certificate authorities to trust beside the system's.
+    pub ca_certs: Vec<PathBuf>,
+    /// Private networks that any page may lead to.
+    pub allow_net: Vec<IpNet>,
+    /// Origins that are fetched from elsewhere.
+    pub mappings: Vec<Mapping>,
+    /// Headers for one origin each.
+    pub credentials: Vec<OriginHeaders>,
+    /// An HTTP proxy, with its user name and password if it needs them.
+    pub proxy: Option<Url>,
+    /// Hosts reached without the proxy: domains with all below them, addresses, networks, or `*`.
+    pub no_proxy: Vec<String>,
+    /// The size of the resource cache: 128 MiB by default.
+    pub cache_bytes: u64,
+    /// How long the resource cache serves a response: 30 days by default.
+    pub cache_max_age: Duration,
+}
+
+impl Default for FetchOptions {
+    fn default() -> Self {
+        Self {
+            max_connections: None,
+            max_rate: None,
+            max_sockets: None,
+            timeout: Duration::from_secs(30),
+            ca_certs: Vec::new(),
+            allow_net: Vec::new(),
+            mappings: Vec::new(),
+            credentials: Vec::new(),
+            proxy: None,
+            no_proxy: Vec::new(),
+            cache_bytes: 128 << 20,
+            cache_max_age: Duration::from_secs(30 * 24 * 3600),
+        }
+    }
+}
+
+impl FetchOptions {
+    pub(crate) fn check(&self) -> Result<(), SetupError> {
+        let wrong = |name, wanted| Err(SetupError::Setting { name, wanted });
+        if self.max_connections.is_some_and(|most| !(1..=10_000).contains(&most)) {
+            return wrong("max-connections", "between 1 and 10000");
+        }
+        if self.max_rate.is_some_and(|rate| !(rate.is_finite() && rate > 0.0)) {
+            return wrong("max-rate", "a number above 0");
+        }
+        if self.max_sockets.is_some_and(|most| !(4..=1_000_000).contains(&most)) {
+            return wrong("max-sockets", "between 4 and 1000000");
+        }
+        if self.timeout.is_zero() || self.timeout > Duration::from_secs(24 * 3600) {
+            return wrong("timeout", "above 0 and at most 24 hours");
+        }
+        Ok(())
+    }
+
+    pub(crate) fn ceiling(&self, loopback: bool) -> Ceiling {
+        let default = if loopback { Ceiling::LOOPBACK } else { Ceiling::HOST };
+        Ceiling {
+            connections: self.max_connections.unwrap_or(default.connections),
+            rate: self.max_rate.or(default.rate),
+        }
+    }
+}
+
+impl fmt::Debug for FetchOptions {
+    /// Leaves out the proxy's password.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FetchOptions")
+            .field("max_connections", &self.max_connections)
+            .field("max_rate", &self.max_rate)
+            .field("timeout", &self.timeout)
+            .field("allow_net", &self.allow_net)
+            .field("mappings", &self.mappings)
+            .field("credentials", &self.credentials)
+            .field("proxy", &self.proxy.as_ref().map(Url::host_str))
+            .finish_non_exhaustive()
+    }
+}
+
+/// Why some [`FetchOptions`] cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// A setting is out of range.
+    #[error("{name} must be {wanted}")]
+    Setting {
+        /// The setting.
+        name: &'static str,
+        /// What it may be.
+        wanted: &'static str,
+    },
+    /// A file of certificates cannot be read.
+    #[error("cannot trust {}: {fault}", path.display())]
+    Certificate {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        fault: String,
+    },
+    /// A mapping cannot be served.
+    #[error("cannot map {from}: {fault}")]
+    Mapping {
+        /// The origin that is mapped.
+        from: String,
+        /// What is wrong with the mapping.
+        fault: String,
+    },
+}
