@@ -1,0 +1,92 @@
+"""Runs Cutline and its peers in turn against nginx, and prints what each page cost them."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import crawlers
+import nginx
+import report
+from measure import measure
+from memory import print_memory
+from workloads import WORKLOADS, Workload, prepare
+
+CASES = (*WORKLOADS, "memory")
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("scripts/bench", description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)} (default: all)")
+    add("--runs", type=int, default=3, help="runs of each program (default: 3)")
+    add("--pages", type=int, default=20_000, help="pages in the generated site (default: 20000)")
+    add("--scrapy", action="store_true", help=f"add Scrapy, on {crawlers.SCRAPY_PAGES} pages")
+    add("--spider", action="store_true", help="add spider, which takes minutes to build")
+    add("--wrk", action="store_true", help="add wrk, which only reads one page, as the limit")
+    add("--only", metavar="TEXT", default="", help="run only the programs with this in their name")
+    add("--cutline", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--work", type=Path, required=True, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    for case in set(options.cases) - set(CASES):
+        parser.error(f"no case is called {case}; choose from {', '.join(CASES)}")
+    if min(options.runs, options.pages) < 1:
+        parser.error("--runs and --pages must be at least 1")
+    return options
+
+
+def run(crawler: crawlers.Crawler, workload: Workload, work: Path) -> report.Run:
+    # Not in /tmp, which may be memory: a store must pay for its disk.
+    with tempfile.TemporaryDirectory(dir=work) as name:
+        folder = Path(name)
+        with nginx.serving(workload, folder):
+            cost = measure(crawler.command(workload), folder, crawler.statuses)
+        served = nginx.served(folder)
+    if served.pages == 0:
+        raise SystemExit(f"{crawler.name} fetched no page of {workload.url}")
+    pages = served.requests if crawler.repeats_one_page else served.pages
+    return report.Run(pages, served.requests, served.protocol, cost)
+
+
+def compare(programs: list[crawlers.Crawler], workload: Workload, runs: int, work: Path) -> None:
+    for file in workload.root.rglob("*.html*"):
+        file.read_bytes()  # Or the first program would wait for the disk, and no other.
+    results: report.Results = {crawler: [] for crawler in programs}
+    # Taking turns spreads any change in the machine's load over all of them.
+    for number in range(1, runs + 1):
+        for crawler in programs:
+            print(f"run {number} of {runs}: {crawler.name}", file=sys.stderr)
+            results[crawler].append(run(crawler, workload, work))
+    print(f"## {workload.title}\n")
+    report.print_figures(results)
+    report.print_ratios(results)
+    report.print_shortfalls(results)
+
+
+def main() -> None:
+    options = arguments()
+    if Path("/proc/net/route").read_text().count("\n") > 1:
+        raise SystemExit("Run scripts/bench, which cuts the crawlers off from other hosts.")
+    cutline, work = options.cutline.resolve(), options.work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+
+    programs = [*crawlers.cutline(cutline), crawlers.wget2(5), crawlers.wget2(32)]
+    programs += [crawlers.spider(work)] if options.spider else []
+    programs += [crawlers.scrapy(work)] if options.scrapy else []
+    programs += [crawlers.wrk()] if options.wrk else []
+    programs = [crawler for crawler in programs if options.only in crawler.name]
+    if not programs:
+        raise SystemExit(f"No program has {options.only!r} in its name.")
+
+    print(f"{os.cpu_count()} cores; load {os.getloadavg()[0]:.1f} at the start.\n")
+    for case in options.cases or CASES:
+        if case == "memory":
+            print("## Memory at the cut\n")
+            print_memory(cutline, options.runs)
+        else:
+            compare(programs, prepare(case, work, options.pages), options.runs, work)
+
+
+if __name__ == "__main__":
+    main()
