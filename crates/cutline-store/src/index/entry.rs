@@ -44,6 +44,9 @@ impl Entry {
         }
         document.add_text(fields.description, page.description.as_deref().unwrap_or_default());
         document.add_text(fields.body, &page.text);
+        if !page.nosnippet.is_empty() {
+            document.add_text(fields.quotable, Vec::from_iter(page.quotable()).join("\n"));
+        }
         if let Some(characters) = record.documents().filter_map(max_snippet).min() {
             document.add_u64(fields.max_snippet, characters);
         }

@@ -7,14 +7,15 @@
 use std::mem;
 
 use tantivy::query::{EnableScoring, Query};
+use tantivy::schema::Field;
 use tantivy::{DocAddress, Searcher};
 
 use super::occurrences;
 use super::schema::{FIELDS, ORDER, Zone};
 use super::syntax::{Parsed, Pattern};
 
-/// What it adds, for each word, that a title or heading has the query's words side by side.
-const ADJACENCY: f32 = 0.5;
+/// The weight of each kind of [bonus](bonuses), where the whole query weighs 1.
+const BONUS: f32 = 0.7;
 
 /// A score for each page of each segment.
 type Scores = Vec<Vec<f32>>;
@@ -49,11 +50,10 @@ pub(super) fn rank(
             _ => total + rarity * score,
         });
     }
-    if required.len() > 1 {
-        let labels = [FIELDS.subject, FIELDS.headings];
-        let labels = Vec::from_iter(zones.into_iter().filter(|zone| labels.contains(&zone.field)));
-        let scores = score(searcher, &labels, &side_by_side(&required))?;
-        combine(&mut totals, &scores, |total, score| total + ADJACENCY * rarities * score);
+    for (fields, pattern, weight) in bonuses(&required) {
+        let zones = Vec::from_iter(zones.into_iter().filter(|zone| fields.contains(&zone.field)));
+        let scores = score(searcher, &zones, &pattern)?;
+        combine(&mut totals, &scores, |total, score| total + weight * rarities * score);
     }
     for clause in &query.excluded {
         let mut found = filled(searcher, 1.0);
@@ -114,8 +114,22 @@ fn score(searcher: &Searcher, zones: &[Zone], pattern: &Pattern) -> tantivy::Res
     Ok(scores)
 }
 
-fn side_by_side(patterns: &[&Pattern]) -> Pattern {
-    Pattern::Phrase(patterns.iter().flat_map(|pattern| pattern.terms()).cloned().collect())
+/// What lifts a page without being required: where to look, for what, and its weight.
+fn bonuses(required: &[&Pattern]) -> Vec<([Field; 2], Pattern, f32)> {
+    let terms = Vec::from_iter(required.iter().flat_map(|pattern| pattern.terms()).cloned());
+    let mut bonuses = Vec::new();
+    // The page named `os.path` is the one for `os.path.join`.
+    for phrase in required.iter().map(|pattern| pattern.terms()).filter(|terms| terms.len() > 1) {
+        bonuses.extend(phrase.iter().map(|term| {
+            let word = Pattern::Phrase(vec![term.clone()]);
+            ([FIELDS.subject, FIELDS.name], word, BONUS / terms.len() as f32)
+        }));
+    }
+    // So is the one whose title or heading has the query's words side by side.
+    if required.len() > 1 {
+        bonuses.push(([FIELDS.subject, FIELDS.headings], Pattern::Phrase(terms), BONUS));
+    }
+    bonuses
 }
 
 fn best(

@@ -73,7 +73,8 @@ fn hit(page: &TantivyDocument, score: f32, query: &Parsed<'_>) -> Hit {
     let text = |field| page.get_first(field).and_then(|value| value.as_str()).unwrap_or_default();
     let most = page.get_first(FIELDS.max_snippet).and_then(|value| value.as_u64());
     let most = most.and_then(|most| most.try_into().ok()).unwrap_or(usize::MAX);
-    let snippet = snippet(text(FIELDS.description), text(FIELDS.body), &query.required, most);
+    let body = page.get_first(FIELDS.quotable).map_or(FIELDS.body, |_| FIELDS.quotable);
+    let snippet = snippet(text(FIELDS.description), text(body), &query.required, most);
     Hit {
         url: text(FIELDS.url).to_owned(),
         title: text(FIELDS.title).replace(char::is_control, " "),

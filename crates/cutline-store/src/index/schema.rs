@@ -29,6 +29,8 @@ pub(super) struct Fields {
     pub(super) order: Field,
     /// The most characters that the page allows in a snippet, if it says.
     pub(super) max_snippet: Field,
+    /// What snippets may quote, where `data-nosnippet` makes that less than the body.
+    pub(super) quotable: Field,
     pub(super) title: Field,
     /// The title up to its first separator, which leaves out the site's name.
     pub(super) subject: Field,
@@ -77,6 +79,7 @@ impl Fields {
             path: schema.add_text_field(PATH, FAST),
             order: schema.add_u64_field(ORDER, FAST),
             max_snippet: schema.add_u64_field("max_snippet", STORED),
+            quotable: schema.add_text_field("quotable", STORED),
             title: schema.add_text_field("title", words() | STORED),
             subject: schema.add_text_field("subject", words()),
             name: schema.add_text_field("name", words()),

@@ -263,6 +263,13 @@ fn a_page_can_limit_its_snippet() {
 }
 
 #[test]
+fn text_that_may_not_be_quoted_is_still_found() {
+    let hidden = |page: &mut Document| page.nosnippet.push(4..10);
+    let index = Fixture::of([with(page("0", "", "Tea secret cake"), hidden)]);
+    assert_eq!(index.snippet("secret tea"), "[Tea] cake");
+}
+
+#[test]
 fn a_query_past_the_limits_says_so() {
     let index = Fixture::texts(&["word"]);
     let full = "word ".repeat(MAX_QUERY_WORDS);
