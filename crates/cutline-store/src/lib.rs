@@ -1,1 +1,21 @@
-//! Cutline's store: catalogue and frontier, WARC archive and search index.
+//! Cutline's store: the catalogue and frontier, the WARC [`archive`] and the search [`index`].
+//!
+//! The catalogue is the truth. It says where the archive ends, and the index follows its feed of
+//! changes. A crawl writes through the [`Catalogue`](catalogue::Catalogue) trait, which
+//! [`EmbeddedCatalogue`] implements for a folder; a [`Store`] reads that folder, at any time.
+
+pub mod archive;
+pub mod catalogue;
+mod duplicates;
+mod embedded;
+mod error;
+mod folder;
+pub mod index;
+mod page;
+mod tally;
+
+pub use embedded::{EmbeddedCatalogue, Store, reindex};
+pub use error::StoreError;
+pub use folder::FORMAT;
+pub use page::{Detail, Page};
+pub use tally::{Change, ChangeKind, Example, Group, Tally};

@@ -1,0 +1,149 @@
+//! The change feed, and the index that follows it.
+//!
+//! The index commits only straight after the catalogue, and notes the last change that it holds.
+//! So it is never ahead, and whatever it lacks after a crash is replayed from the feed.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use cutline_core::record::State;
+use jiff::Timestamp;
+use rusqlite::{Connection, params};
+
+use super::{
+    frontier::Key,
+    read,
+    sql::{Cached, name},
+};
+use crate::{
+    ChangeKind, StoreError,
+    index::{Entry, IndexWriter},
+};
+
+/// The index commits early so that a search finds something, then ever more rarely.
+const FIRST_COMMIT: Duration = Duration::from_secs(2);
+const RAREST_COMMIT: Duration = Duration::from_secs(30);
+
+pub(super) struct Feed {
+    dir: PathBuf,
+    /// Opened at the first change, since a crawl for links makes none.
+    index: Option<IndexWriter>,
+    committed_at: Instant,
+    interval: Duration,
+}
+
+impl Feed {
+    /// Opens the feed, and brings the index up to it.
+    pub(super) fn open(db: &Connection, dir: PathBuf) -> Result<Self, StoreError> {
+        let mut feed =
+            Self { dir, index: None, committed_at: Instant::now(), interval: FIRST_COMMIT };
+        let last = last_sequence(db)?;
+        if last == 0 {
+            return Ok(feed);
+        }
+        let index = feed.index()?;
+        let mut held = index.sequence();
+        if held > last {
+            index.clear()?;
+            held = 0;
+        }
+        let mut missed = db.prepare(
+            "SELECT id, client, url FROM addresses WHERE id IN (SELECT url FROM changes WHERE sequence > ?)",
+        )?;
+        let mut rows = missed.query([held.cast_signed()])?;
+        while let Some(row) = rows.next()? {
+            let (id, client, url): (i64, String, String) = row.try_into()?;
+            let record = read::record(db, id)?.filter(|record| record.state == State::Indexed);
+            match record.as_ref().and_then(Entry::of) {
+                Some(entry) => index.put(entry)?,
+                None => index.remove(&client, &url)?,
+            }
+        }
+        feed.commit(db)?;
+        Ok(feed)
+    }
+
+    /// Deletes the index, whatever state it is in.
+    pub(super) fn discard(dir: &Path) -> Result<(), StoreError> {
+        match fs::remove_dir_all(dir) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(StoreError::io(dir)),
+        }
+    }
+
+    pub(super) fn put(
+        &mut self,
+        db: &Connection,
+        key: Key,
+        kind: ChangeKind,
+        entry: Entry,
+    ) -> Result<(), StoreError> {
+        append(db, key, kind, None)?;
+        Ok(self.index()?.put(entry)?)
+    }
+
+    pub(super) fn remove(
+        &mut self,
+        db: &Connection,
+        key: Key,
+        reason: Option<&str>,
+    ) -> Result<(), StoreError> {
+        append(db, key, ChangeKind::Removed, reason)?;
+        let (client, url): (String, String) =
+            db.query_row("SELECT client, url FROM addresses WHERE id = ?", [key.url], |row| {
+                row.try_into()
+            })?;
+        Ok(self.index()?.remove(&client, &url)?)
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        self.committed_at.elapsed() >= self.interval
+    }
+
+    /// Commits the index. The catalogue must have nothing uncommitted.
+    pub(super) fn commit(&mut self, db: &Connection) -> Result<(), StoreError> {
+        let last = last_sequence(db)?;
+        match self.index.as_mut().filter(|index| index.sequence() != last) {
+            Some(index) => {
+                index.commit(last)?;
+                self.committed_at = Instant::now();
+                self.interval = RAREST_COMMIT.min(self.interval * 2);
+            }
+            None => self.interval = FIRST_COMMIT,
+        }
+        Ok(())
+    }
+
+    /// Waits for the index to finish merging, and lets go of its memory.
+    pub(super) fn rest(&mut self) -> Result<(), StoreError> {
+        Ok(self.index.take().map_or(Ok(()), IndexWriter::close)?)
+    }
+
+    fn index(&mut self) -> Result<&mut IndexWriter, StoreError> {
+        Ok(match &mut self.index {
+            Some(index) => index,
+            unopened => unopened.insert(IndexWriter::open(&self.dir)?),
+        })
+    }
+}
+
+fn append(
+    db: &Connection,
+    key: Key,
+    kind: ChangeKind,
+    reason: Option<&str>,
+) -> rusqlite::Result<usize> {
+    db.run(
+        "INSERT INTO changes (at, url, kind, reason) VALUES (?, ?, ?, ?)",
+        params![Timestamp::now().as_millisecond(), key.url, name(kind), reason],
+    )
+}
+
+pub(super) fn last_sequence(db: &Connection) -> rusqlite::Result<u64> {
+    let last =
+        db.first("SELECT coalesce(max(sequence), 0) FROM changes", [], |row| row.get::<_, i64>(0))?;
+    Ok(last.unwrap_or_default().cast_unsigned())
+}

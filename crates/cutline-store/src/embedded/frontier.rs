@@ -1,0 +1,342 @@
+//! The URLs that are known, and the queue of those to visit.
+//!
+//! Leases live in memory alone: after a crash, whatever was not reported is simply still queued.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use cutline_core::urls;
+use jiff::Timestamp;
+use rusqlite::{Connection, Result, named_params, params};
+
+use super::sql::{Cached, Named, name};
+use crate::catalogue::{CrawlId, Discovery, Lane, LaneId, Lease, Plan, Task, Trail};
+
+/// How many lanes outside the crawl are remembered, to spare a query for each outside link.
+const LANES_CACHED: usize = 65_536;
+
+/// A URL's row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    pub(super) lane: i64,
+    pub(super) url: i64,
+}
+
+/// The frontier of the crawl that is running.
+#[derive(Debug)]
+pub(super) struct Frontier {
+    pub(super) crawl: CrawlId,
+    pub(super) plan: Plan,
+    /// Lanes' ids by client and origin.
+    ids: HashMap<String, HashMap<String, i64>>,
+    adopted: HashMap<i64, Adopted>,
+    stirred: BTreeMap<LaneId, Lane>,
+    pub(super) queued: u64,
+}
+
+#[derive(Debug)]
+struct Adopted {
+    lane: Lane,
+    leased: HashSet<i64>,
+}
+
+impl Frontier {
+    /// Starts or resumes a crawl; the lanes that it was working on come out stirred.
+    pub(super) fn begin(db: &Connection, plan: Plan) -> Result<Self> {
+        let unfinished = db.first(
+            "SELECT id FROM crawls
+             WHERE id = (SELECT max(id) FROM crawls WHERE plan = ?) AND finished IS NULL",
+            [&plan.identity],
+            |row| row.get(0),
+        )?;
+        let crawl = match unfinished {
+            Some(crawl) => crawl,
+            None => {
+                let row = params![plan.identity, Timestamp::now().as_millisecond()];
+                db.run("INSERT INTO crawls (plan, started) VALUES (?, ?)", row)?;
+                db.last_insert_rowid()
+            }
+        };
+        let mut frontier = Self {
+            crawl: CrawlId(crawl),
+            plan,
+            ids: HashMap::new(),
+            adopted: HashMap::new(),
+            stirred: BTreeMap::new(),
+            queued: 0,
+        };
+        for lane in db.all("SELECT id FROM lanes WHERE crawl = ?", [crawl], |row| row.get(0))? {
+            frontier.stir(db, lane)?;
+        }
+        Ok(frontier)
+    }
+
+    pub(super) fn take_stirred(&mut self) -> Vec<Lane> {
+        std::mem::take(&mut self.stirred).into_values().collect()
+    }
+
+    pub(super) fn recipe(&self, client: &str) -> Option<i64> {
+        let recipe = self.plan.recipes.iter().find(|(name, _)| name == client);
+        recipe.map(|(_, recipe)| recipe.cast_signed())
+    }
+
+    /// Records a URL that was met, and queues it unless it is to be skipped or is known already.
+    pub(super) fn offer(
+        &mut self,
+        db: &Connection,
+        client: &str,
+        found: &Discovery,
+        referrer: Option<Key>,
+    ) -> Result<()> {
+        let (key, is_new) = self.meet(db, client, found, referrer)?;
+        if let Some((cause, reason)) = &found.skip {
+            if is_new {
+                db.run(
+                    "INSERT INTO pages (lane, url, crawl, checked, calm, state, cause, reason, cut, faulty)
+                     VALUES (?, ?, ?, 0, 0, 'skipped', ?, ?, 0, 0)",
+                    params![key.lane, key.url, self.crawl.0, name(cause), reason],
+                )?;
+            }
+            return Ok(());
+        }
+        let unskip = "DELETE FROM pages WHERE lane = ? AND url = ? AND state = 'skipped'";
+        let was_skipped = !is_new && db.run(unskip, [key.lane, key.url])? > 0;
+        let is_target = referrer.is_none();
+        if is_new || was_skipped || !self.adopted.contains_key(&key.lane) || is_target {
+            self.stir(db, key.lane)?;
+        }
+        let mut queue = is_new || was_skipped;
+        if was_skipped || (is_target && !is_new) {
+            queue |= self.dequeue(db, key)?;
+            let Trail { role, depth, monotony } = found.trail;
+            db.run(
+                "UPDATE urls SET role = ?, depth = ?, monotony = ?, referrer = ?, referrer_url = ? WHERE id = ?",
+                params![name(role), depth, monotony, referrer.map(|r| r.url), found.referrer, key.url],
+            )?;
+        }
+        if queue {
+            let row = params![key.lane, found.trail.depth, key.url];
+            self.queued +=
+                db.run("INSERT INTO queue (lane, depth, url) VALUES (?, ?, ?)", row)? as u64;
+        }
+        Ok(())
+    }
+
+    /// Makes a client's part of an origin part of the crawl.
+    pub(super) fn include(&mut self, db: &Connection, client: &str, origin: &str) -> Result<()> {
+        let lane = self.lane_id(db, client, origin)?;
+        self.stir(db, lane)
+    }
+
+    /// The row of a URL, and whether it had to be made.
+    pub(super) fn meet(
+        &mut self,
+        db: &Connection,
+        client: &str,
+        found: &Discovery,
+        referrer: Option<Key>,
+    ) -> Result<(Key, bool)> {
+        let origin = urls::origin_of(&found.url);
+        let path = &found.url[origin.len()..];
+        let lane = self.lane_id(db, client, origin)?;
+        let Trail { role, depth, monotony } = found.trail;
+        let is_new = db.run(
+            "INSERT OR IGNORE INTO urls (lane, path, role, depth, monotony, referrer, referrer_url)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![
+                lane,
+                path,
+                name(role),
+                depth,
+                monotony,
+                referrer.map(|r| r.url),
+                found.referrer
+            ],
+        )? > 0;
+        let url = if is_new {
+            db.last_insert_rowid()
+        } else {
+            let mut known = db.prepare_cached("SELECT id FROM urls WHERE lane = ? AND path = ?")?;
+            known.query_row(params![lane, path], |row| row.get(0))?
+        };
+        Ok((Key { lane, url }, is_new))
+    }
+
+    /// Takes a URL off the queue, and says whether it was on it.
+    pub(super) fn dequeue(&mut self, db: &Connection, key: Key) -> Result<bool> {
+        let was_queued = db.run(
+            "DELETE FROM queue WHERE lane = ?1 AND url = ?2 AND depth = (SELECT depth FROM urls WHERE id = ?2)",
+            [key.lane, key.url],
+        )? > 0;
+        if was_queued && self.adopted.contains_key(&key.lane) {
+            self.queued -= 1;
+        }
+        Ok(was_queued)
+    }
+
+    /// Ends a task's lease, leaving it queued for `retry_at` if that is given.
+    pub(super) fn release(
+        &mut self,
+        db: &Connection,
+        task: &Task,
+        retry_at: Option<Timestamp>,
+    ) -> Result<()> {
+        let key = Key { lane: task.lane.id.0, url: task.id };
+        if let Some(adopted) = self.adopted.get_mut(&key.lane) {
+            adopted.leased.remove(&key.url);
+        }
+        match retry_at {
+            Some(due) => db
+                .run(
+                    "UPDATE queue SET due = ?3, attempts = attempts + 1
+                 WHERE lane = ?1 AND url = ?2 AND depth = (SELECT depth FROM urls WHERE id = ?2)",
+                    [key.lane, key.url, due.as_millisecond()],
+                )
+                .map(drop)?,
+            None => self.dequeue(db, key).map(drop)?,
+        }
+        if retry_at.is_some() || self.plan.level_by_level {
+            self.stir(db, key.lane)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn lease(
+        &mut self,
+        db: &Connection,
+        id: LaneId,
+        want: usize,
+        hurried: bool,
+    ) -> Result<Lease> {
+        let mut lease = Lease { lane: id, tasks: Vec::new(), more_at: None };
+        let recipe = self.adopted.get(&id.0).and_then(|adopted| self.recipe(&adopted.lane.client));
+        let Some(Adopted { lane, leased }) = self.adopted.get_mut(&id.0) else { return Ok(lease) };
+        let now = Timestamp::now().as_millisecond();
+        let mut queue = db.prepare_cached(
+            "SELECT depth, url, due, attempts FROM queue WHERE lane = ? ORDER BY depth, url",
+        )?;
+        let mut details = db.prepare_cached(
+            "SELECT path, role, monotony,
+                    coalesce(referrer_url, (SELECT url FROM addresses WHERE id = urls.referrer)),
+                    coalesce(recipe = ? AND detail >= ? AND NOT faulty, 0)
+             FROM urls LEFT JOIN pages ON pages.lane = urls.lane AND pages.url = id WHERE id = ?",
+        )?;
+        let mut rows = queue.query([id.0])?;
+        let (mut level, mut more_at) = (None, None::<i64>);
+        while let Some(row) = rows.next()? {
+            let (depth, url, due, attempts): (u32, i64, i64, u32) = row.try_into()?;
+            if self.plan.level_by_level && *level.get_or_insert(depth) != depth {
+                break;
+            } else if leased.contains(&url) {
+                continue;
+            } else if due > now && !hurried {
+                more_at = Some(more_at.map_or(due, |other| other.min(due)));
+                continue;
+            } else if lease.tasks.len() == want {
+                more_at = Some(now);
+                break;
+            }
+            leased.insert(url);
+            lease.tasks.push(details.query_row(
+                params![recipe, self.plan.detail as u8, url],
+                |row| {
+                    Ok(Task {
+                        id: url,
+                        lane: lane.clone(),
+                        url: [&*lane.origin, row.get_ref(0)?.as_str()?].concat(),
+                        trail: Trail {
+                            role: row.get::<_, Named<_>>(1)?.0,
+                            depth,
+                            monotony: row.get(2)?,
+                        },
+                        referrer: row.get(3)?,
+                        attempts,
+                        revisit: row.get(4)?,
+                    })
+                },
+            )?);
+        }
+        lease.more_at = more_at.and_then(|at| Timestamp::from_millisecond(at).ok());
+        Ok(lease)
+    }
+
+    /// Queues the pages that have not been checked for `interval`, doubled for each step of calm.
+    pub(super) fn queue_due(&mut self, db: &Connection, interval: Duration) -> Result<()> {
+        let interval = i64::try_from(interval.as_millis()).unwrap_or(i64::MAX).min(1 << 40);
+        for Adopted { lane, .. } in self.adopted.values() {
+            let added = db.run(
+                "INSERT OR IGNORE INTO queue (lane, depth, url)
+                 SELECT pages.lane, depth, id FROM pages JOIN urls ON id = url
+                 WHERE pages.lane = ? AND state != 'skipped' AND checked + (? << calm) <= ?",
+                [lane.id.0, interval, Timestamp::now().as_millisecond()],
+            )?;
+            if added > 0 {
+                self.queued += added as u64;
+                self.stirred.insert(lane.id, lane.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that a lane may have work, first making it part of the crawl if it is not.
+    fn stir(&mut self, db: &Connection, id: i64) -> Result<()> {
+        if !self.adopted.contains_key(&id) {
+            self.adopt(db, id)?;
+        }
+        self.stirred.entry(LaneId(id)).or_insert_with(|| self.adopted[&id].lane.clone());
+        Ok(())
+    }
+
+    /// Takes a lane into the crawl, and queues those of its pages that the plan visits again: what
+    /// failed; what another crawl skipped or found blocked; what was stored with less detail or
+    /// other settings; and on a refresh, the rest. A crawl for links leaves fuller records alone.
+    fn adopt(&mut self, db: &Connection, id: i64) -> Result<()> {
+        let mut claim =
+            db.prepare_cached("UPDATE lanes SET crawl = ? WHERE id = ? RETURNING client, origin")?;
+        let (client, origin): (Arc<str>, Arc<str>) =
+            claim.query_row([self.crawl.0, id], |row| row.try_into())?;
+        db.run(
+            "INSERT OR IGNORE INTO queue (lane, depth, url)
+             SELECT pages.lane, depth, id FROM pages JOIN urls ON id = url
+             WHERE pages.lane = :lane AND CASE
+                WHEN state = 'failed' THEN 1
+                WHEN detail > 0 AND :detail = 0 THEN 0
+                WHEN faulty OR refresh_error IS NOT NULL THEN 1
+                WHEN pages.crawl = :crawl THEN 0
+                WHEN state IN ('skipped', 'blocked') THEN cause != 'nofollow'
+                ELSE :refresh OR detail < :detail OR recipe != :recipe
+             END",
+            named_params! {
+                ":lane": id,
+                ":crawl": self.crawl.0,
+                ":detail": self.plan.detail as u8,
+                ":recipe": self.recipe(&client),
+                ":refresh": self.plan.refresh,
+            },
+        )?;
+        let waiting = db
+            .first("SELECT count(*) FROM queue WHERE lane = ?", [id], |row| row.get::<_, i64>(0))?;
+        self.queued += waiting.unwrap_or_default().cast_unsigned();
+        let lane = Lane { id: LaneId(id), client, origin };
+        self.adopted.insert(id, Adopted { lane, leased: HashSet::new() });
+        Ok(())
+    }
+
+    fn lane_id(&mut self, db: &Connection, client: &str, origin: &str) -> Result<i64> {
+        if let Some(id) = self.ids.get(client).and_then(|ids| ids.get(origin)) {
+            return Ok(*id);
+        }
+        db.run("INSERT OR IGNORE INTO lanes (client, origin) VALUES (?, ?)", [client, origin])?;
+        let mut lane = db.prepare_cached("SELECT id FROM lanes WHERE client = ? AND origin = ?")?;
+        let id = lane.query_row([client, origin], |row| row.get(0))?;
+        let ids = self.ids.entry(client.to_owned()).or_default();
+        if ids.len() >= LANES_CACHED + self.adopted.len() {
+            ids.clear();
+        }
+        ids.insert(origin.to_owned(), id);
+        Ok(id)
+    }
+}

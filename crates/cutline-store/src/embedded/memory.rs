@@ -1,0 +1,65 @@
+//! What is kept between runs besides pages.
+
+use cutline_core::pace::HostSample;
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, Result, params};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::sql::{Cached, Json};
+use crate::{archive::Position, catalogue::Memory};
+
+/// How long the history of the hosts' pace is kept.
+const SAMPLES_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+pub(super) fn load(db: &Connection) -> Result<Memory> {
+    Ok(Memory {
+        hosts: recall(db, "host")?,
+        robots: recall(db, "robots")?,
+        landings: recall(db, "landing")?,
+    })
+}
+
+pub(super) fn save(db: &Connection, memory: &Memory, samples: &[HostSample]) -> Result<()> {
+    for host in &memory.hosts {
+        keep(db, "host", &host.host, host)?;
+    }
+    for copy in &memory.robots {
+        keep(db, "robots", &format!("{} {}", copy.origin, copy.user_agent), copy)?;
+    }
+    for landing @ (from, to) in &memory.landings {
+        keep(db, "landing", &format!("{from} {to}"), landing)?;
+    }
+    for sample in samples {
+        let row = params![sample.at.as_millisecond(), Json(sample)];
+        db.run("INSERT INTO host_samples VALUES (?, ?)", row)?;
+    }
+    Ok(())
+}
+
+pub(super) fn forget_old_samples(db: &Connection) -> Result<usize> {
+    let oldest = (Timestamp::now() - SAMPLES_KEPT).as_millisecond();
+    db.run(
+        "DELETE FROM host_samples
+         WHERE rowid < (SELECT rowid FROM host_samples WHERE at >= ? ORDER BY rowid LIMIT 1)",
+        [oldest],
+    )
+}
+
+/// Where the archive ended at the last checkpoint.
+pub(super) fn archive_end(db: &Connection) -> Result<Option<Position>> {
+    Ok(recall(db, "archive")?.pop())
+}
+
+pub(super) fn set_archive_end(db: &Connection, end: Position) -> Result<()> {
+    keep(db, "archive", "end", &end)
+}
+
+fn recall<T: DeserializeOwned>(db: &Connection, kind: &str) -> Result<Vec<T>> {
+    db.all("SELECT value FROM memory WHERE kind = ?", [kind], |row| {
+        row.get(0).map(|Json(value)| value)
+    })
+}
+
+fn keep(db: &Connection, kind: &str, key: &str, value: &impl Serialize) -> Result<()> {
+    db.run("REPLACE INTO memory VALUES (?, ?, ?)", params![kind, key, Json(value)]).map(drop)
+}

@@ -1,0 +1,174 @@
+//! Writing what became of a URL: the catalogue, the archive, the change feed and the index in step.
+
+use cutline_core::record::{Cause, State};
+use jiff::Timestamp;
+use rusqlite::{Connection, named_params, params};
+
+use super::{
+    feed::Feed,
+    frontier::Key,
+    sql::{Cached, Named, name},
+};
+use crate::{
+    ChangeKind, Detail, Page, StoreError,
+    archive::{ArchiveWriter, Location},
+    catalogue::CrawlId,
+    duplicates,
+    page::Content,
+};
+
+/// The most that a page's revisit interval is doubled.
+const CALMEST: u8 = 8;
+
+/// Who writes a page, and how it was made.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Author<'a> {
+    pub(super) crawl: CrawlId,
+    pub(super) client: &'a str,
+    pub(super) detail: Detail,
+    pub(super) recipe: Option<i64>,
+}
+
+/// What was stored before.
+struct Previous {
+    state: State,
+    calm: u8,
+    revision: Option<i64>,
+    /// The detail of its record, if it is a whole answer from the server.
+    good_copy: Option<u8>,
+}
+
+pub(super) fn write(
+    db: &Connection,
+    archive: &mut ArchiveWriter,
+    feed: &mut Feed,
+    author: Author<'_>,
+    key: Key,
+    mut page: Page,
+) -> Result<(), StoreError> {
+    let previous = db.first(
+        "SELECT state, calm, revision, iif(faulty, NULL, detail) FROM pages WHERE lane = ? AND url = ?",
+        [key.lane, key.url],
+        |row| {
+            let (Named(state), calm, revision, good_copy) = row.try_into()?;
+            Ok(Previous { state, calm, revision, good_copy })
+        },
+    )?;
+    if let Some(detail) = previous.as_ref().and_then(|previous| previous.good_copy) {
+        // Neither a failure, a narrower scope nor a crawl for links replaces a good copy.
+        let is_poorer = author.detail == Detail::Links && detail > Detail::Links as u8;
+        if page.fault.is_some() || page.state == State::Skipped || is_poorer {
+            db.run(
+                "UPDATE pages SET crawl = ?, checked = ?, calm = 0, refresh_error = ? WHERE lane = ? AND url = ?",
+                params![author.crawl.0, Timestamp::now().as_millisecond(), page.fault, key.lane, key.url],
+            )?;
+            return Ok(());
+        }
+    }
+
+    let was_indexed = previous.as_ref().is_some_and(|previous| previous.state == State::Indexed);
+    let revision = page.content.as_ref().map(|content| content.revision);
+    let same = previous.as_ref().is_some_and(|previous| previous.revision == revision);
+    if let Some(content) = page.content.as_ref().filter(|_| !(same && was_indexed))
+        && let Some((cause, original)) = indexed_original(db, author.client, key, content)?
+    {
+        page.state = State::Duplicate;
+        page.cause = Some(cause);
+        page.reason = Some(duplicates::reason(cause, &original));
+    }
+    let calm = match &previous {
+        Some(previous) if same && previous.state == page.state => CALMEST.min(previous.calm + 1),
+        Some(previous) => previous.calm / 2,
+        None => 0,
+    };
+    let has_record = page.record.is_some();
+    db.run(
+        "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, ?)",
+        params![
+            key.lane,
+            key.url,
+            author.crawl.0,
+            Timestamp::now().as_millisecond(),
+            calm,
+            name(page.state),
+            page.cause.map(name),
+            page.reason,
+            page.cut,
+            page.fault.is_some(),
+            has_record.then_some(author.detail as u8),
+            author.recipe.filter(|_| has_record),
+            page.content.as_ref().map(|content| content.fingerprint),
+            revision,
+            page.content.as_ref().and_then(|content| content.canonical.as_deref()),
+        ],
+    )?;
+    match &page.record {
+        Some(record) => {
+            let location =
+                page.capture.as_ref().map(|capture| archive.append(capture)).transpose()?;
+            write_record(db, key, record, location)?;
+        }
+        None if previous.is_some() => drop(db.run("DELETE FROM records WHERE url = ?", [key.url])?),
+        None => {}
+    }
+
+    match page.content.filter(|_| page.state == State::Indexed) {
+        Some(_) if was_indexed && same => Ok(()),
+        Some(content) if was_indexed => feed.put(db, key, ChangeKind::Changed, content.entry),
+        Some(content) => feed.put(db, key, ChangeKind::New, content.entry),
+        None if was_indexed => feed.remove(db, key, page.reason.as_deref()),
+        None => Ok(()),
+    }
+}
+
+/// Notes a visit that found the stored record still true.
+pub(super) fn confirm(db: &Connection, crawl: CrawlId, key: Key) -> rusqlite::Result<usize> {
+    db.run(
+        "UPDATE pages SET crawl = :crawl, checked = :now, calm = min(calm + 1, :calmest), refresh_error = NULL
+         WHERE lane = :lane AND url = :url",
+        named_params! {
+            ":crawl": crawl.0,
+            ":now": Timestamp::now().as_millisecond(),
+            ":calmest": CALMEST,
+            ":lane": key.lane,
+            ":url": key.url,
+        },
+    )
+}
+
+fn write_record(
+    db: &Connection,
+    key: Key,
+    record: &[u8],
+    at: Option<Location>,
+) -> rusqlite::Result<usize> {
+    let (segment, start, length) = (
+        at.map(|at| at.segment),
+        at.map(|at| at.offset.cast_signed()),
+        at.map(|at| at.length.cast_signed()),
+    );
+    db.run(
+        "REPLACE INTO records VALUES (?, ?, ?, ?, ?)",
+        params![key.url, segment, start, length, record],
+    )
+}
+
+/// The indexed page that makes this one a duplicate for now; settling has the last word.
+fn indexed_original(
+    db: &Connection,
+    client: &str,
+    key: Key,
+    content: &Content,
+) -> rusqlite::Result<Option<(Cause, String)>> {
+    if let Some(canonical) = &content.canonical
+        && let Some((_, State::Indexed)) = super::settle::content_of(db, client, canonical)?
+    {
+        return Ok(Some((Cause::Canonical, canonical.clone())));
+    }
+    db.first(
+        "SELECT addresses.url FROM pages INDEXED BY pages_by_content JOIN addresses ON id = pages.url
+         WHERE fingerprint = ? AND state = 'indexed' AND client = ? AND id != ?",
+        params![content.fingerprint, client, key.url],
+        |row| Ok((Cause::SameContent, row.get(0)?)),
+    )
+}

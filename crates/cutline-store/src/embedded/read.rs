@@ -1,0 +1,91 @@
+//! Page records and figures, put together from the catalogue's tables.
+
+use cutline_core::record::{Cause, PageRecord, State};
+use rusqlite::{Connection, Row};
+
+use super::sql::{Cached, Json, Named};
+use crate::{Example, Group, StoreError, Tally, archive::Location, page};
+
+/// How many URLs stand as examples of a [`Group`].
+const EXAMPLES: usize = 3;
+
+/// The query whose rows [`from_row`] reads, before its conditions.
+pub(super) const RECORDS: &str = "
+    SELECT origin || path, client, role, depth,
+           coalesce(referrer_url, (SELECT url FROM addresses WHERE id = urls.referrer)),
+           coalesce(state, 'queued'), cause, reason, refresh_error, record
+    FROM lanes
+    JOIN urls ON urls.lane = lanes.id
+    LEFT JOIN pages ON pages.lane = urls.lane AND pages.url = urls.id
+    LEFT JOIN records ON records.url = urls.id";
+
+pub(super) fn from_row(row: &Row) -> Result<PageRecord, StoreError> {
+    let mut record = match row.get::<_, Option<Vec<u8>>>(9)? {
+        Some(encoded) => page::decode(&encoded)?,
+        None => PageRecord::new(row.get::<_, String>(0)?, row.get::<_, String>(1)?),
+    };
+    Named(record.role) = row.get(2)?;
+    record.depth = row.get(3)?;
+    record.referrer = row.get(4)?;
+    Named(record.state) = row.get(5)?;
+    record.cause = row.get::<_, Option<_>>(6)?.map(|Named(cause)| cause);
+    record.reason = row.get(7)?;
+    record.refresh_error = row.get(8)?;
+    Ok(record)
+}
+
+pub(super) fn record(db: &Connection, id: i64) -> Result<Option<PageRecord>, StoreError> {
+    db.first(&format!("{RECORDS} WHERE urls.id = ?"), [id], |row| Ok(from_row(row)))?.transpose()
+}
+
+/// Where the archive holds the bytes of a record.
+pub(super) fn location(db: &Connection, id: i64) -> rusqlite::Result<Option<Location>> {
+    db.first(
+        "SELECT segment, start, length FROM records WHERE url = ? AND segment IS NOT NULL",
+        [id],
+        |row| {
+            let (segment, start, length): (u32, i64, i64) = row.try_into()?;
+            Ok(Location { segment, offset: start.cast_unsigned(), length: length.cast_unsigned() })
+        },
+    )
+}
+
+/// Counts the URLs of `clients`, or of all if there are none.
+pub(super) fn tally(db: &Connection, clients: &[&str]) -> Result<Tally, StoreError> {
+    const LANES: &str =
+        "SELECT id FROM lanes WHERE ?1 = '[]' OR client IN (SELECT value FROM json_each(?1))";
+    let mut tally = Tally::default();
+    let mut pages = db.prepare(&format!(
+        "SELECT url, state, cause, cut, refresh_error IS NOT NULL FROM pages WHERE lane IN ({LANES})"
+    ))?;
+    let mut rows = pages.query([Json(clients)])?;
+    while let Some(row) = rows.next()? {
+        let (id, Named(state), cause, cut, stale): (_, _, Option<Named<Cause>>, bool, bool) =
+            row.try_into()?;
+        *tally.states.entry(state).or_default() += 1;
+        if let Some(Named(cause)) = cause {
+            add(db, tally.causes.entry(cause).or_default(), id)?;
+        }
+        if cut && state != State::Redirected {
+            add(db, &mut tally.cut, id)?;
+        }
+        if stale {
+            add(db, &mut tally.stale, id)?;
+        }
+    }
+    let count = format!("SELECT count(*) FROM urls WHERE lane IN ({LANES})");
+    let known: i64 = db.query_row(&count, [Json(clients)], |row| row.get(0))?;
+    let queued = known.cast_unsigned() - tally.states.values().sum::<u64>();
+    tally.states.extend((queued > 0).then_some((State::Queued, queued)));
+    Ok(tally)
+}
+
+fn add(db: &Connection, group: &mut Group, id: i64) -> Result<(), StoreError> {
+    group.count += 1;
+    if group.examples.len() < EXAMPLES
+        && let Some(PageRecord { url, reason, refresh_error, referrer, .. }) = record(db, id)?
+    {
+        group.examples.push(Example { url, reason: refresh_error.or(reason), referrer });
+    }
+    Ok(())
+}

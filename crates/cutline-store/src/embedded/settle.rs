@@ -1,0 +1,106 @@
+//! Applies the rule for duplicates to the pages that it could concern.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cutline_core::{record::State, urls};
+use rusqlite::{Connection, params};
+
+use super::{
+    feed::Feed,
+    frontier::Key,
+    read,
+    sql::{Cached, Named, name},
+};
+use crate::{
+    ChangeKind, StoreError,
+    duplicates::{self, Candidate},
+    index::Entry,
+};
+
+pub(super) fn settle(db: &Connection, feed: &mut Feed) -> Result<(), StoreError> {
+    for (client, fingerprints) in contested(db)? {
+        let (mut rows, mut candidates) = (Vec::new(), Vec::new());
+        for fingerprint in fingerprints {
+            db.all(
+                "SELECT pages.lane, id, reason, addresses.url, canonical
+                 FROM pages INDEXED BY pages_by_content JOIN addresses ON id = pages.url
+                 WHERE fingerprint = ? AND client = ?",
+                params![fingerprint, client],
+                |row| {
+                    rows.push((
+                        Key { lane: row.get(0)?, url: row.get(1)? },
+                        row.get::<_, Option<String>>(2)?,
+                    ));
+                    candidates.push(Candidate {
+                        url: row.get(3)?,
+                        fingerprint,
+                        canonical: row.get(4)?,
+                    });
+                    Ok(())
+                },
+            )?;
+        }
+        for ((key, old_reason), verdict) in rows.into_iter().zip(duplicates::settle(&candidates)) {
+            let reason = verdict
+                .map(|(cause, original)| duplicates::reason(cause, &candidates[original].url));
+            if reason == old_reason {
+                continue;
+            }
+            let state = if reason.is_some() { State::Duplicate } else { State::Indexed };
+            db.run(
+                "UPDATE pages SET state = ?, cause = ?, reason = ? WHERE lane = ? AND url = ?",
+                params![
+                    name(state),
+                    verdict.map(|(cause, _)| name(cause)),
+                    reason,
+                    key.lane,
+                    key.url
+                ],
+            )?;
+            if old_reason.is_none() {
+                feed.remove(db, key, reason.as_deref())?;
+            } else if reason.is_none()
+                && let Some(entry) = read::record(db, key.url)?.as_ref().and_then(Entry::of)
+            {
+                feed.put(db, key, ChangeKind::New, entry)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The fingerprint and state of a page, if it asks to be indexed.
+pub(super) fn content_of(
+    db: &Connection,
+    client: &str,
+    url: &str,
+) -> rusqlite::Result<Option<(i64, State)>> {
+    let origin = urls::origin_of(url);
+    db.first(
+        "SELECT fingerprint, state FROM lanes
+         JOIN urls ON urls.lane = lanes.id
+         JOIN pages ON pages.lane = lanes.id AND pages.url = urls.id
+         WHERE client = ? AND origin = ? AND path = ? AND fingerprint IS NOT NULL",
+        [client, origin, &url[origin.len()..]],
+        |row| Ok((row.get(0)?, row.get::<_, Named<_>>(1)?.0)),
+    )
+}
+
+/// By client, the contents of duplicates and of both ends of each canonical link.
+fn contested(db: &Connection) -> rusqlite::Result<BTreeMap<String, BTreeSet<i64>>> {
+    let mut contested = BTreeMap::<String, BTreeSet<i64>>::new();
+    db.all(
+        "SELECT client, fingerprint, canonical, state = 'duplicate' FROM pages JOIN lanes ON id = lane
+         WHERE state = 'duplicate' OR canonical IS NOT NULL",
+        [],
+        |row| {
+            let (client, own, canonical, is_duplicate): (String, i64, Option<String>, bool) = row.try_into()?;
+            let named = canonical.map(|url| content_of(db, &client, &url)).transpose()?.flatten();
+            if is_duplicate || named.is_some() {
+                contested.entry(client).or_default().extend(named.map(|(other, _)| other).into_iter().chain([own]));
+            }
+            Ok(())
+        },
+    )?;
+    Ok(contested)
+}

@@ -1,0 +1,130 @@
+//! A page made ready for the store, so that the one writer has little left to do.
+
+use std::{cell::RefCell, io};
+
+use cutline_core::record::{Cause, Document, PageRecord, Role, State, Truncation};
+use xxhash_rust::xxh3::Xxh3Default;
+use zstd::bulk::Compressor;
+
+use crate::{StoreError, archive::Capture, index::Entry};
+
+/// How much a crawl keeps of each page.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Its outcome and its links.
+    Links = 0,
+    /// Its bytes and its document too.
+    #[default]
+    Full = 1,
+    /// What lies past its cut too.
+    Audit = 2,
+}
+
+/// A record on its way into the store.
+#[derive(Debug)]
+pub struct Page {
+    pub(crate) url: String,
+    pub(crate) role: Role,
+    pub(crate) state: State,
+    pub(crate) cause: Option<Cause>,
+    pub(crate) reason: Option<String>,
+    pub(crate) cut: bool,
+    /// The fault that makes this no match for a good copy.
+    pub(crate) fault: Option<String>,
+    pub(crate) content: Option<Content>,
+    pub(crate) record: Option<Vec<u8>>,
+    pub(crate) capture: Option<Capture>,
+    weight: usize,
+}
+
+/// What a page that asks to be indexed brings.
+#[derive(Debug)]
+pub(crate) struct Content {
+    /// Equal for pages that are duplicates.
+    pub(crate) fingerprint: i64,
+    /// Differs whenever the change feed should say so.
+    pub(crate) revision: i64,
+    /// The canonical URL, if it is another page's.
+    pub(crate) canonical: Option<String>,
+    pub(crate) entry: Entry,
+}
+
+impl Page {
+    /// Prepares `record`, and the bytes behind it. The state `indexed` is a request: the catalogue
+    /// may find that the page is a duplicate.
+    pub fn new(record: &PageRecord, capture: Option<Capture>) -> Self {
+        let truncated = record.fetch.as_ref().and_then(|fetch| fetch.truncated);
+        let fault = match (record.state, truncated) {
+            (State::Failed, _) => record.reason.clone(),
+            (_, None | Some(Truncation::Length)) => None,
+            (_, Some(why)) => Some(format!("the body is incomplete ({why})")),
+        };
+        let has_parts = record.fetch.is_some() || record.final_url != record.url;
+        let encoded = has_parts.then(|| encode(record));
+        let text = record.document().map_or(0, |document| document.text.len());
+        Self {
+            url: record.url.clone(),
+            role: record.role,
+            state: record.state,
+            cause: record.cause,
+            reason: record.reason.clone(),
+            cut: record.is_cut(),
+            fault,
+            content: Content::of(record),
+            weight: encoded.as_ref().map_or(0, Vec::len)
+                + capture.as_ref().map_or(0, Capture::size)
+                + text,
+            record: encoded,
+            capture,
+        }
+    }
+
+    /// Roughly how many bytes of memory it holds.
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+}
+
+impl Content {
+    fn of(record: &PageRecord) -> Option<Self> {
+        let document = record.document().filter(|_| record.state == State::Indexed)?;
+        let Document { title, text, description, canonical, robots, .. } = document;
+        let mut hash = Xxh3Default::new();
+        let mut add = |part: &str| {
+            hash.update(part.as_bytes());
+            hash.update(&[0xff]);
+            hash.digest().cast_signed()
+        };
+        add(title.as_deref().unwrap_or_default());
+        // Two pages with no text, such as scans or unrendered apps, may differ in everything else.
+        let fingerprint = add(if text.is_empty() { &record.url } else { text });
+        add(description.as_deref().unwrap_or_default());
+        add(&robots.join(","));
+        for item in &document.structured_data {
+            add(&item.data.to_string());
+        }
+        let revision = add(canonical.as_deref().unwrap_or_default());
+        let canonical = canonical.clone().filter(|canonical| *canonical != record.url);
+        Some(Self { fingerprint, revision, canonical, entry: Entry::of(record)? })
+    }
+}
+
+/// A record as the catalogue keeps it: JSON in a zstd frame.
+pub(crate) fn encode(record: &PageRecord) -> Vec<u8> {
+    /// The fastest level that still finds the repeats among a page's links.
+    const LEVEL: i32 = -1;
+    thread_local! {
+        static ZSTD: RefCell<Compressor<'static>> =
+            RefCell::new(Compressor::new(LEVEL).expect("the level is valid"));
+    }
+    let mut json = Vec::with_capacity(16 << 10);
+    serde_json::to_writer(&mut json, record).expect("a record has only string keys");
+    ZSTD.with_borrow_mut(|zstd| zstd.compress(&json)).expect("the output has room for any input")
+}
+
+pub(crate) fn decode(encoded: &[u8]) -> Result<PageRecord, StoreError> {
+    let json = zstd::decode_all(encoded);
+    json.and_then(|json| serde_json::from_slice(&json).map_err(io::Error::from))
+        .map_err(StoreError::catalogue)
+}
