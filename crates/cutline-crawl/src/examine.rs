@@ -1,0 +1,203 @@
+//! From a response to a page record: read it, render it, and say what it comes to.
+
+use std::{sync::Arc, time::Duration};
+
+use cutline_core::{
+    Client, RenderMode,
+    record::{Cause, Document, PageRecord, RenderRecord, RenderState, State},
+};
+use cutline_fetch::Response;
+use cutline_page::{Kind, Source};
+use cutline_render::{Job, Rendering};
+use http::StatusCode;
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep};
+
+use crate::Platform;
+
+/// How long a render keeps going back into the queue while its hosts are held back.
+const RENDER_PATIENCE: Duration = Duration::from_secs(120);
+
+/// What a render leaves besides the record.
+#[derive(Debug, Default)]
+pub(crate) struct Rendered {
+    pub(crate) html: Option<String>,
+    pub(crate) screenshot: Option<Vec<u8>>,
+    /// Where a script sent the page.
+    pub(crate) redirect: Option<url::Url>,
+}
+
+pub(crate) fn source<'a>(response: &'a Response, client: &'a Client) -> Source<'a> {
+    let media_type = response.record.content_type.as_deref();
+    Source::new(&response.url, &response.body, media_type, &response.headers, &client.robots_tokens)
+}
+
+pub(crate) fn kind(response: &Response) -> Option<Kind> {
+    Kind::of(response.record.content_type.as_deref())
+}
+
+/// Whether a status says "not now" rather than "no".
+pub(crate) fn is_passing(status: StatusCode) -> bool {
+    status.is_server_error()
+        || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
+}
+
+/// The record of a response as far as its head decides it. It is `fetched` if its body counts.
+pub(crate) fn answered(response: &Response, client: &Client) -> PageRecord {
+    let mut record = PageRecord::new(response.url.as_str(), &*client.name);
+    record.fetch = Some(response.record.clone());
+    let status = response.status;
+    let said = || match status.canonical_reason() {
+        Some(phrase) => format!("the server answered {} {phrase}", status.as_u16()),
+        None => format!("the server answered {}", status.as_u16()),
+    };
+    if let Some(location) = &response.location {
+        record.final_url = location.to_string();
+        record.conclude(Cause::Redirect, format!("{} to {location}", status.as_u16()));
+    } else if status.is_success() {
+        record.state = State::Fetched;
+    } else if is_passing(status) {
+        record.conclude(Cause::ServerError, said());
+    } else if status.is_client_error() {
+        record.conclude(Cause::ClientError, said());
+    } else {
+        record.conclude(Cause::Protocol, format!("{}, which leads nowhere", said()));
+    }
+    record
+}
+
+/// Whether `client` renders a page that was read into `record`.
+pub(crate) fn wants_render(record: &PageRecord, response: &Response, client: &Client) -> bool {
+    let Some(raw) = record.raw.as_ref().filter(|raw| !redirects_at_once(raw)) else { return false };
+    response.status == StatusCode::OK
+        && kind(response) == Some(Kind::Html)
+        && match client.render {
+            RenderMode::Auto => raw.scripted && !raw.noindex(),
+            RenderMode::Always => true,
+            RenderMode::Never => false,
+        }
+}
+
+/// Decides what a page that was read comes to. `indexed` is still subject to duplicates.
+pub(crate) fn conclude(record: &mut PageRecord, rendered: &Rendered) {
+    let Some(raw) = record.raw.as_ref().filter(|_| record.state == State::Fetched) else { return };
+    let refresh = raw.refresh.as_ref();
+    let expired = record
+        .documents()
+        .filter_map(|page| page.unavailable_after)
+        .find(|date| *date < Timestamp::now());
+    // A refresh after a delay lets the page be read first, so it is no redirect.
+    let by_script = rendered.redirect.as_ref().filter(|to| {
+        to.as_str() != record.url && refresh.is_none_or(|refresh| refresh.url != to.as_str())
+    });
+    if let Some(to) = refresh.filter(|_| redirects_at_once(raw)).map(|refresh| refresh.url.clone())
+    {
+        record.conclude(Cause::Refresh, format!("it refreshes at once to {to}"));
+        record.final_url = to;
+    } else if let Some(to) = by_script {
+        record.conclude(Cause::ScriptRedirect, format!("a script sends it to {to}"));
+        record.final_url = to.to_string();
+    } else if raw.noindex() {
+        record.conclude(Cause::Noindex, "a robots directive says noindex");
+    } else if record.document().is_some_and(Document::noindex) {
+        record.conclude(Cause::Noindex, "a robots directive says noindex once scripts have run");
+    } else if let Some(date) = expired {
+        record
+            .conclude(Cause::Noindex, format!("a robots directive says unavailable_after {date}"));
+    } else if is_blank(record) {
+        record.conclude(Cause::Soft404, "it is a soft 404: the page has no content at all");
+    } else if record.document().is_some_and(|page| page.title.is_some() || !page.text.is_empty()) {
+        record.state = State::Indexed;
+    }
+}
+
+fn redirects_at_once(document: &Document) -> bool {
+    document.refresh.as_ref().is_some_and(|refresh| refresh.seconds == 0)
+}
+
+/// Whether a whole page has nothing in it, and no script that is yet to run could change that.
+fn is_blank(record: &PageRecord) -> bool {
+    let is_whole_page = record.fetch.as_ref().is_some_and(|fetch| {
+        fetch.truncated.is_none()
+            && matches!(Kind::of(fetch.content_type.as_deref()), Some(Kind::Html | Kind::Text))
+    });
+    is_whole_page
+        && record.document().is_some_and(|page| {
+            let is_final = !page.scripted || record.rendered.is_some();
+            is_final && page.title.is_none() && page.text.is_empty() && page.links.is_empty()
+        })
+}
+
+impl Platform {
+    /// The document in a response's bytes, if they are of a kind that is read.
+    pub(crate) async fn document(
+        &self,
+        response: &Response,
+        client: &Client,
+    ) -> Result<Option<Document>, String> {
+        let source = source(response, client);
+        match kind(response) {
+            Some(Kind::Pdf) => {
+                let _slot = self.pdf_slots.acquire().await;
+                Box::pin(self.pdf.read(&source)).await.map(Some).map_err(|error| error.to_string())
+            }
+            Some(_) => Ok(Some(cutline_page::read(&source))),
+            None => Ok(None),
+        }
+    }
+
+    /// The record of a response, with its raw form.
+    pub(crate) async fn read(&self, response: &Response, client: &Client) -> PageRecord {
+        let mut record = answered(response, client);
+        if record.state == State::Fetched {
+            record.digest = Some(cutline_render::digest(&response.body));
+            match self.document(response, client).await {
+                Ok(document) => record.raw = document,
+                Err(reason) => record.conclude(Cause::Unreadable, reason),
+            }
+        }
+        record
+    }
+
+    /// Renders a page into `record`, or notes there why its raw form stands.
+    pub(crate) async fn render(
+        &self,
+        record: &mut PageRecord,
+        response: &Response,
+        client: &Arc<Client>,
+        adjust: impl Fn(&mut Job),
+    ) -> Rendered {
+        let renderer = match self.renderer() {
+            Ok(renderer) => renderer,
+            Err(error) => {
+                let note = record.render.insert(RenderRecord::default());
+                note.state = RenderState::NoBrowser;
+                note.reason = Some(error.to_string());
+                return Rendered::default();
+            }
+        };
+        let give_up_at = Instant::now() + RENDER_PATIENCE;
+        let Rendering { record: note, html, url, redirect, resources, screenshot, .. } = loop {
+            let mut job = Job::new(response.clone(), Arc::clone(client));
+            adjust(&mut job);
+            let rendering = renderer.render(job).await;
+            match rendering.postponed.filter(|wait| Instant::now() + *wait < give_up_at) {
+                Some(wait) => sleep(wait).await,
+                None => break rendering,
+            }
+        };
+        record.render = Some(note);
+        record.resources = resources;
+        record.rendered = html.as_ref().map(|html| {
+            let tokens = &client.robots_tokens;
+            cutline_page::read_rendered(&Source::new(
+                &url,
+                html.as_bytes(),
+                Some("text/html"),
+                &response.headers,
+                tokens,
+            ))
+        });
+        Rendered { html, screenshot, redirect }
+    }
+}

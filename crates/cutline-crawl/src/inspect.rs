@@ -1,0 +1,116 @@
+//! One page in full, with no store.
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use cutline_core::{Client, record::PageRecord};
+use cutline_fetch::{Failure, Reach, Request, Response};
+use url::Url;
+
+use crate::{
+    Platform, SetupError,
+    examine::{self, Rendered},
+    soft404::NotFoundPages,
+};
+
+/// How a single page is fetched.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct InspectOptions {
+    /// Whether a render also takes a picture.
+    pub screenshot: bool,
+    /// How long a failure that may pass is retried.
+    pub give_up_after: Duration,
+    /// The addresses that it may lead to. If unset, the URL counts as named by the user, and may
+    /// be private.
+    pub reach: Option<Reach>,
+}
+
+impl Default for InspectOptions {
+    fn default() -> Self {
+        Self { screenshot: false, give_up_after: Duration::from_secs(5), reach: None }
+    }
+}
+
+/// One page as one client gets it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// Its record. The state is what a crawl would make of it, duplicates apart.
+    pub record: PageRecord,
+    /// The decoded bytes that were kept.
+    pub body: Bytes,
+    /// The HTML after its scripts ran, if it was rendered.
+    pub html: Option<String>,
+    /// A PNG of the rendered page, if one was asked for.
+    pub screenshot: Option<Vec<u8>>,
+}
+
+impl Platform {
+    /// Fetches one URL and nothing more: of its record's parts, only `fetch` is filled.
+    pub async fn fetch(
+        &self,
+        url: &Url,
+        client: &Arc<Client>,
+        options: &InspectOptions,
+    ) -> Inspection {
+        match self.fetcher.fetch(request(url, client, options)).await {
+            Ok(response) => {
+                answered(url, examine::answered(&response, client), response, Rendered::default())
+            }
+            Err(failure) => failed(url, client, failure),
+        }
+    }
+
+    /// Fetches, reads and renders one URL, with nothing taken from the resource cache.
+    pub async fn inspect(
+        &self,
+        url: &Url,
+        client: &Arc<Client>,
+        options: &InspectOptions,
+    ) -> Result<Inspection, SetupError> {
+        self.require(client)?;
+        let response = match self.fetcher.fetch(request(url, client, options)).await {
+            Ok(response) => response,
+            Err(failure) => return Ok(failed(url, client, failure)),
+        };
+        let mut record = self.read(&response, client).await;
+        let mut rendered = Rendered::default();
+        if examine::wants_render(&record, &response, client) {
+            let adjust = |job: &mut cutline_render::Job| {
+                (job.cold, job.screenshot) = (true, options.screenshot)
+            };
+            rendered = self.render(&mut record, &response, client, adjust).await;
+        }
+        examine::conclude(&mut record, &rendered);
+        NotFoundPages::default().check(self, &mut record, &response, client).await;
+        self.audit(&mut record, &response, client, true).await;
+        Ok(answered(url, record, response, rendered))
+    }
+}
+
+fn request(url: &Url, client: &Arc<Client>, options: &InspectOptions) -> Request {
+    let reach = options.reach.clone().unwrap_or_else(|| Reach::target(url));
+    let mut request = Request::new(url.clone(), Arc::clone(client), reach);
+    request.retry_for = options.give_up_after;
+    request.max_hold = options.give_up_after;
+    request.urgent = true;
+    request
+}
+
+fn answered(
+    url: &Url,
+    mut record: PageRecord,
+    response: Response,
+    rendered: Rendered,
+) -> Inspection {
+    record.url = url.to_string();
+    Inspection { record, body: response.body, html: rendered.html, screenshot: rendered.screenshot }
+}
+
+fn failed(url: &Url, client: &Client, failure: Failure) -> Inspection {
+    let mut record = PageRecord::new(url.as_str(), &*client.name);
+    record.final_url = failure.url.into();
+    record.conclude(failure.cause, failure.message);
+    Inspection { record, body: Bytes::new(), html: None, screenshot: None }
+}

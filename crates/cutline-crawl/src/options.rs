@@ -1,0 +1,55 @@
+//! What a crawl may be told.
+
+use std::{sync::Arc, time::Duration};
+
+use cutline_core::{Client, Clients};
+use cutline_store::Detail;
+
+use crate::Pattern;
+
+/// What to crawl, and how much of it to keep.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CrawlOptions {
+    /// Each client crawls the targets on its own, and has its own records.
+    pub clients: Vec<Arc<Client>>,
+    /// How much is kept of each page.
+    pub detail: Detail,
+    /// The most pages that each client fetches in this run. The rest stay queued.
+    pub max_pages: Option<u64>,
+    /// The most links from a target. With this set, sitemaps are read only as targets.
+    pub max_depth: Option<u32>,
+    /// If any are given, a page must match one. A full URL also adds its origin to the crawl.
+    pub include: Vec<Pattern>,
+    /// A URL that matches one of these is skipped, unless it is a target.
+    pub exclude: Vec<Pattern>,
+    /// Whether the sitemaps that robots.txt names are read.
+    pub sitemaps: bool,
+    /// Whether URLs that look endless are skipped.
+    pub trap_guards: bool,
+    /// Whether stored pages are fetched again, with conditional requests.
+    pub refresh: bool,
+    /// Keeps the site fresh until stopped, looking at no page more often than this.
+    pub watch: Option<Duration>,
+    /// How long a host may go without a success before its URLs are recorded as failed. A crawl
+    /// that watches keeps waiting.
+    pub give_up_after: Duration,
+}
+
+impl Default for CrawlOptions {
+    fn default() -> Self {
+        Self {
+            clients: Clients::built_in().get(Clients::DEFAULT).into_iter().collect(),
+            detail: Detail::Full,
+            max_pages: None,
+            max_depth: None,
+            include: Vec::new(),
+            exclude: Vec::new(),
+            sitemaps: true,
+            trap_guards: true,
+            refresh: false,
+            watch: None,
+            give_up_after: Duration::from_secs(120),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The one fetcher and the one renderer.
+
+use std::{
+    num::NonZero,
+    path::PathBuf,
+    sync::{Arc, Once},
+    thread::available_parallelism,
+};
+
+use cutline_core::{Client, RenderMode};
+use cutline_fetch::{FetchOptions, Fetcher};
+use cutline_page::PdfReader;
+use cutline_render::{RenderOptions, Renderer};
+use tokio::sync::Semaphore;
+
+use crate::SetupError;
+
+/// The settings that all of a [`Platform`]'s work shares.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct PlatformOptions {
+    /// The fetcher's.
+    pub fetch: FetchOptions,
+    /// The renderer's.
+    pub render: RenderOptions,
+    /// The child process that reads PDFs; `cutline-pdf` from `PATH` if unset.
+    pub pdf: Option<PdfReader>,
+}
+
+/// The fetcher and the renderer. Clones share them, and with them one pace for each host.
+#[derive(Clone)]
+pub struct Platform {
+    pub(crate) fetcher: Fetcher,
+    pub(crate) pdf: PdfReader,
+    /// One PDF is read for each core at a time, since each may take much memory.
+    pub(crate) pdf_slots: Arc<Semaphore>,
+    renderer: Result<Renderer, Arc<cutline_render::SetupError>>,
+    warned: Arc<Once>,
+}
+
+impl Platform {
+    /// Sets up the fetcher and looks for a browser, which starts when a page first needs it.
+    pub fn new(options: PlatformOptions) -> Result<Self, SetupError> {
+        let fetcher = Fetcher::new(options.fetch)?;
+        let is_named = options.render.browser.is_some();
+        let renderer = match Renderer::new(options.render, fetcher.clone()).map_err(Arc::new) {
+            Err(error) if is_named => return Err(error.into()),
+            found => found,
+        };
+        let pdf =
+            options.pdf.unwrap_or_else(|| PdfReader::new(PathBuf::from("cutline-pdf"), Vec::new()));
+        let pdf_slots = Arc::new(Semaphore::new(available_parallelism().map_or(1, NonZero::get)));
+        Ok(Self { fetcher, pdf, pdf_slots, renderer, warned: Arc::new(Once::new()) })
+    }
+
+    /// The fetcher.
+    pub fn fetcher(&self) -> &Fetcher {
+        &self.fetcher
+    }
+
+    /// Ends the browsers, and removes their files.
+    pub async fn shutdown(&self) {
+        if let Ok(renderer) = &self.renderer {
+            renderer.shutdown().await;
+        }
+    }
+
+    /// Fails if `client` must have a browser and there is none.
+    pub(crate) fn require(&self, client: &Client) -> Result<(), SetupError> {
+        match &self.renderer {
+            Err(error) if client.render == RenderMode::Always => Err(Arc::clone(error).into()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn has_browser(&self) -> bool {
+        self.renderer.is_ok()
+    }
+
+    /// The renderer for a page that needs it. The first such page to go without is warned about.
+    pub(crate) fn renderer(&self) -> Result<&Renderer, &cutline_render::SetupError> {
+        self.renderer.as_ref().map_err(|error| {
+            self.warned.call_once(|| tracing::warn!("pages are not rendered: {error}"));
+            &**error
+        })
+    }
+}

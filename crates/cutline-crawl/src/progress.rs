@@ -1,0 +1,80 @@
+//! How far a crawl is, and how it ended.
+
+use std::time::Duration;
+
+use cutline_store::Tally;
+use serde::{Serialize, Serializer};
+
+/// What a run has done so far.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Progress {
+    /// URLs that came to an outcome.
+    pub visited: u64,
+    /// URLs that wait for one.
+    pub queued: u64,
+    /// Visits that got an answer from a server.
+    pub fetched: u64,
+    /// Visits that found the stored record still true.
+    pub unchanged: u64,
+    /// Visits that failed for good.
+    pub failed: u64,
+    /// Attempts that failed for a passing reason and were made again.
+    pub retried: u64,
+    /// Pages that were cut at the byte limit.
+    pub cut: u64,
+    /// Pages that were rendered.
+    pub rendered: u64,
+    /// Pages that called for a render and had none, so that their raw form stands.
+    pub unrendered: u64,
+    /// The decoded bytes kept of the pages' bodies.
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Progress {
+    fn add_assign(&mut self, other: Self) {
+        self.visited += other.visited;
+        self.queued += other.queued;
+        self.fetched += other.fetched;
+        self.unchanged += other.unchanged;
+        self.failed += other.failed;
+        self.retried += other.retried;
+        self.cut += other.cut;
+        self.rendered += other.rendered;
+        self.unrendered += other.unrendered;
+        self.bytes += other.bytes;
+    }
+}
+
+/// Why a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// Nothing is left to visit.
+    Finished,
+    /// It fetched as many pages as it was allowed.
+    MaxPages,
+    /// It was told to stop.
+    Stopped,
+}
+
+/// What a run did, and what the store now holds.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Why it ended.
+    pub ending: Ending,
+    /// How long it took.
+    #[serde(rename = "seconds", serialize_with = "seconds")]
+    pub elapsed: Duration,
+    /// What it did.
+    pub run: Progress,
+    /// The URLs of its clients in the store, from this run and earlier ones.
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+fn seconds<S: Serializer>(elapsed: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(elapsed.as_millis() as f64 / 1000.0)
+}

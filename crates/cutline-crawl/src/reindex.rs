@@ -1,0 +1,47 @@
+//! Building the index anew from the archive, with no network.
+
+use std::path::PathBuf;
+
+use cutline_core::{Clients, record::PageRecord};
+use cutline_page::{Kind, Source};
+use cutline_store::{StoreError, archive::Archived};
+use tokio::{runtime::Handle, task::spawn_blocking};
+use url::Url;
+
+use crate::Platform;
+
+/// Reads each indexed page of the store in `dir` again from its archived bytes and DOM, builds a
+/// new index of them, and gives their number. A page of a client that `clients` lacks, or one that
+/// cannot be read now, is indexed from its stored record.
+pub async fn reindex(
+    platform: &Platform,
+    dir: impl Into<PathBuf>,
+    clients: &Clients,
+) -> Result<u64, StoreError> {
+    let (dir, clients, pdf, runtime) =
+        (dir.into(), clients.clone(), platform.pdf.clone(), Handle::current());
+    let reread = move |record: &mut PageRecord, Archived { headers, body, dom, .. }| {
+        let (Ok(url), Ok(client)) = (Url::parse(&record.url), clients.get(&record.client)) else {
+            return;
+        };
+        let media_type = record.fetch.as_ref().and_then(|fetch| fetch.content_type.as_deref());
+        let source = Source::new(&url, &body, media_type, &headers, &client.robots_tokens);
+        let raw = match Kind::of(media_type) {
+            Some(Kind::Pdf) => runtime.block_on(pdf.read(&source)).ok(),
+            _ => Some(cutline_page::read(&source)),
+        };
+        record.raw = raw.or(record.raw.take());
+        if let Some(dom) = dom {
+            let source = Source::new(
+                &url,
+                dom.as_bytes(),
+                Some("text/html"),
+                &headers,
+                &client.robots_tokens,
+            );
+            record.rendered = Some(cutline_page::read_rendered(&source));
+        }
+    };
+    let done = spawn_blocking(move || cutline_store::reindex(&dir, reread)).await;
+    done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

@@ -1,0 +1,146 @@
+//! Which URLs a crawl fetches, and which addresses they may lead to.
+
+mod pattern;
+pub(crate) mod traps;
+
+use std::collections::{HashMap, HashSet};
+
+use cutline_core::{
+    record::{Cause, Role},
+    urls,
+};
+use cutline_fetch::Reach;
+use cutline_store::catalogue::Trail;
+use parking_lot::RwLock;
+pub use pattern::{Pattern, PatternError};
+use url::{Host, Url};
+
+use crate::CrawlOptions;
+
+pub(crate) struct Scope {
+    /// The origins whose pages are crawled, each with the reach of the target that brought it in.
+    origins: RwLock<HashMap<String, Reach>>,
+    targets: HashSet<String>,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+    max_depth: Option<u32>,
+    trap_guards: bool,
+}
+
+impl Scope {
+    pub(crate) fn new(targets: &[Url], options: &CrawlOptions) -> Self {
+        let mut origins = HashMap::new();
+        for url in targets.iter().chain(options.include.iter().filter_map(Pattern::origin)) {
+            origins.entry(urls::origin(url).to_owned()).or_insert_with(|| Reach::target(url));
+        }
+        Self {
+            origins: RwLock::new(origins),
+            targets: targets.iter().map(Url::to_string).collect(),
+            include: options.include.clone(),
+            exclude: options.exclude.clone(),
+            max_depth: options.max_depth,
+            trap_guards: options.trap_guards,
+        }
+    }
+
+    pub(crate) fn is_target(&self, url: &str) -> bool {
+        self.targets.contains(url)
+    }
+
+    pub(crate) fn has(&self, origin: &str) -> bool {
+        self.origins.read().contains_key(origin)
+    }
+
+    /// Adds the origin at which a target's redirects landed, and says whether that is news.
+    pub(crate) fn land(&self, from: &str, to: &str) -> bool {
+        let mut origins = self.origins.write();
+        let reach = origins.get(from).filter(|_| !origins.contains_key(to)).cloned();
+        reach.map(|reach| origins.insert(to.to_owned(), reach)).is_some()
+    }
+
+    /// What a request for `url` may reach: what its own origin may, or else its referrer's.
+    pub(crate) fn reach(&self, url: &str, referrer: Option<&str>) -> Reach {
+        let origins = self.origins.read();
+        let known = [Some(url), referrer]
+            .into_iter()
+            .flatten()
+            .find_map(|url| origins.get(urls::origin_of(url)));
+        known.cloned().unwrap_or_else(Reach::public)
+    }
+
+    /// Why `url`, met on `referrer`, is not fetched; `None` if it is.
+    pub(crate) fn refusal(
+        &self,
+        url: &str,
+        trail: Trail,
+        referrer: Option<&str>,
+    ) -> Option<(Cause, String)> {
+        if self.is_target(url) {
+            return None;
+        }
+        let is_page = trail.role == Role::Page;
+        let is_inside = self.has(urls::origin_of(url));
+        // Sitemaps and media may live on a CDN, but a local copy of a site must not send the crawl
+        // to production's.
+        if !is_inside && (is_page || (referrer.is_some_and(is_local) && !is_local(url))) {
+            Some((Cause::OutOfScope, "it is on another origin than the targets".to_owned()))
+        } else if let Some(pattern) = self.exclude.iter().find(|pattern| pattern.matches(url)) {
+            Some((Cause::Excluded, format!("it matches the excluded {pattern}")))
+        } else if is_page
+            && !self.include.is_empty()
+            && !self.include.iter().any(|pattern| pattern.matches(url))
+        {
+            Some((Cause::Excluded, "it matches no included pattern".to_owned()))
+        } else if let Some(max) = self.max_depth.filter(|max| trail.depth > *max) {
+            Some((Cause::MaxDepth, format!("it is deeper than the maximum depth of {max}")))
+        } else if self.trap_guards {
+            traps::check(url, trail.monotony).map(|reason| (Cause::Trap, reason))
+        } else {
+            None
+        }
+    }
+}
+
+/// Whether a target that redirects to `to` is still on its own site: the same host on any scheme
+/// and port, with or without `www.`, or a subdomain of it.
+pub(crate) fn is_same_site(target: &Url, to: &Url) -> bool {
+    let (Some(target), Some(to)) = (target.host_str(), to.host_str()) else { return false };
+    let site = target.strip_prefix("www.").unwrap_or(target);
+    to.strip_suffix(site).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
+}
+
+fn is_local(url: &str) -> bool {
+    Url::parse(urls::origin_of(url)).is_ok_and(|url| match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_site_is_its_host_with_or_without_www_and_what_is_under_it() {
+        let same =
+            |from: &str, to: &str| is_same_site(&from.parse().unwrap(), &to.parse().unwrap());
+        assert!(same("http://shop.example", "https://www.shop.example"));
+        assert!(same("https://www.shop.example", "https://en.shop.example:8443"));
+        assert!(!same("https://shop.example", "https://myshop.example"));
+        assert!(!same("https://a.shop.example", "https://login.shop.example"));
+    }
+
+    #[test]
+    fn only_a_public_site_may_keep_its_sitemap_on_another_public_host() {
+        let sitemap = Trail::new(Role::Sitemap, 0, 0);
+        for (site, is_refused) in
+            [("https://shop.example/", false), ("http://site.localhost/", true)]
+        {
+            let scope = Scope::new(&[site.parse().unwrap()], &CrawlOptions::default());
+            let refusal = scope.refusal("https://cdn.example/sitemap.xml", sitemap, Some(site));
+            assert_eq!(refusal.is_some(), is_refused, "{site}");
+        }
+    }
+}

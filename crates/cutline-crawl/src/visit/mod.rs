@@ -1,0 +1,367 @@
+//! One URL's way through a crawl, from its task to its report.
+//!
+//! A visit has two halves, so that a page that waits for a browser holds no place in its lane.
+
+mod discover;
+mod hops;
+mod revisit;
+
+use std::{sync::Arc, time::Duration};
+
+use cutline_core::{
+    Client,
+    record::{Cause, PageRecord, Role, State, Truncation},
+    urls,
+};
+use cutline_fetch::{Follow, Request, Response};
+use cutline_page::sitemap;
+use cutline_store::{
+    Detail, Page,
+    archive::Capture,
+    catalogue::{Catalogue, Discovery, Outcome, Task},
+};
+use http::StatusCode;
+use parking_lot::Mutex;
+use url::Url;
+
+use self::{discover::Discoverer, revisit::Revisits};
+use crate::{
+    CrawlOptions, Platform, Progress,
+    crawl::PageHook,
+    examine::{self, Rendered},
+    scope::{self, Scope},
+    soft404::NotFoundPages,
+};
+
+/// How long a visit waits at a host that is held back, before its lane is told to wait in its place.
+const MAX_HOLD: Duration = Duration::from_secs(2);
+
+/// What all of a crawl's visits share.
+pub(crate) struct Visitor {
+    platform: Platform,
+    catalogue: Arc<dyn Catalogue>,
+    scope: Arc<Scope>,
+    discoverer: Arc<Discoverer>,
+    revisits: Revisits,
+    not_found: NotFoundPages,
+    detail: Detail,
+    on_page: Option<PageHook>,
+    /// Origins that targets redirected to, for the catalogue to remember.
+    pub(crate) landings: Mutex<Vec<(String, String)>>,
+}
+
+/// A task and the client that it is visited as.
+#[derive(Clone)]
+pub(crate) struct Visit {
+    pub(crate) task: Arc<Task>,
+    pub(crate) client: Arc<Client>,
+}
+
+/// Where the first half of a visit ends.
+pub(crate) enum Step {
+    Done(Done),
+    /// The page was read, and is to be rendered. Its raw links need not wait for that.
+    Render(Box<Read>, Vec<Discovery>),
+    /// It failed for a reason that may pass.
+    Setback(Box<Setback>),
+}
+
+/// A visit that came to an outcome.
+pub(crate) struct Done {
+    pub(crate) outcome: Outcome,
+    pub(crate) found: Vec<Discovery>,
+    pub(crate) counts: Progress,
+}
+
+/// A page in its raw form.
+pub(crate) struct Read {
+    record: PageRecord,
+    response: Response,
+    /// Whether the resource cache may hold what this page has outgrown.
+    cold: bool,
+}
+
+/// An attempt that may go better later.
+pub(crate) struct Setback {
+    pub(crate) cause: Cause,
+    pub(crate) status: Option<StatusCode>,
+    pub(crate) retry_in: Option<Duration>,
+    /// What to record if there is no later attempt.
+    pub(crate) record: PageRecord,
+}
+
+impl Read {
+    /// Roughly how many bytes of memory it holds.
+    pub(crate) fn weight(&self) -> usize {
+        (16 << 10) + 3 * self.response.body.len()
+    }
+}
+
+impl Visitor {
+    pub(crate) fn new(
+        platform: Platform,
+        catalogue: Arc<dyn Catalogue>,
+        scope: Scope,
+        options: &CrawlOptions,
+        on_page: Option<PageHook>,
+    ) -> Self {
+        let scope = Arc::new(scope);
+        Self {
+            discoverer: Arc::new(Discoverer::new(Arc::clone(&scope), options)),
+            revisits: Revisits::new(options.watch),
+            not_found: NotFoundPages::default(),
+            detail: options.detail,
+            landings: Mutex::default(),
+            platform,
+            catalogue,
+            scope,
+            on_page,
+        }
+    }
+
+    /// Fetches and reads a task's URL.
+    pub(crate) async fn start(&self, visit: &Visit) -> Step {
+        let Visit { task, client } = visit;
+        if let Some((cause, reason)) =
+            self.scope.refusal(&task.url, task.trail, task.referrer.as_deref())
+        {
+            return Step::Done(self.abandon(visit, cause, reason));
+        }
+        if self.discoverer.has_answered(visit, &task.url) && !task.revisit && task.attempts == 0 {
+            // A redirect led here while this task waited.
+            return Step::Done(Done {
+                outcome: Outcome::Unchanged,
+                found: Vec::new(),
+                counts: Progress::default(),
+            });
+        }
+        let url = match Url::parse(&task.url) {
+            Ok(url) => url,
+            Err(error) => {
+                return Step::Done(self.abandon(visit, Cause::Internal, error.to_string()));
+            }
+        };
+        let mut request = self.request(visit, url);
+        let stored =
+            if task.revisit { self.catalogue.record(task).await.ok().flatten() } else { None };
+        let mut cold = false;
+        if let Some(stored) = &stored {
+            cold =
+                Box::pin(self.revisits.resources_changed(&self.platform, stored, &request)).await;
+            if !cold {
+                revisit::make_conditional(&mut request, stored);
+            }
+        }
+        let response = match self.fetch(visit, request).await {
+            Ok(response) => response,
+            Err(failure) => return self.failed(visit, &failure),
+        };
+        self.note_landing(task, &response);
+        let mut found = self.discoverer.sitemaps(&self.platform, visit, &response).await;
+
+        let stored = stored.filter(|_| !cold);
+        let is_confirmed = response.status == StatusCode::NOT_MODIFIED && stored.is_some();
+        let record = self.read(visit, &response).await;
+        if let Some(stored) =
+            stored.filter(|stored| is_confirmed || revisit::is_same(stored, &record))
+        {
+            self.discoverer.on_page(visit, &stored, None, &mut found);
+            let counts = Progress { visited: 1, fetched: 1, unchanged: 1, ..Progress::default() };
+            return Step::Done(Done { outcome: Outcome::Unchanged, found, counts });
+        }
+        if let Some(cause) = setback_in(task, &response) {
+            self.discoverer.forget_sitemaps(visit, &found);
+            let (status, record) = (Some(response.status), hops::asked_as(task, record));
+            return Step::Setback(Box::new(Setback { cause, status, retry_in: None, record }));
+        }
+        self.discoverer.on_page(visit, &record, Some(&response), &mut found);
+        let read = Read { record, response, cold };
+        if self.detail != Detail::Links
+            && examine::wants_render(&read.record, &read.response, client)
+        {
+            if read.record.url != task.url {
+                // The page has no row yet for its links to refer to.
+                for found in found.iter_mut().filter(|found| found.referrer.is_none()) {
+                    found.referrer = Some(read.record.url.clone());
+                }
+            }
+            return Step::Render(Box::new(read), found);
+        }
+        Step::Done(self.finish(visit, read, Rendered::default(), found).await)
+    }
+
+    /// Renders a page that was read.
+    pub(crate) async fn render(&self, visit: &Visit, mut read: Read) -> Done {
+        let Read { record, response, cold } = &mut read;
+        let cold = *cold;
+        let adjust = |job: &mut cutline_render::Job| (job.follow, job.cold) = (Follow::None, cold);
+        let rendered = self.platform.render(record, response, &visit.client, adjust).await;
+        let mut found = Vec::new();
+        self.discoverer.on_rendered(visit, record, response, &rendered, &mut found);
+        self.finish(visit, read, rendered, found).await
+    }
+
+    /// Ends a visit with no response.
+    pub(crate) fn abandon(&self, visit: &Visit, cause: Cause, reason: impl Into<String>) -> Done {
+        let mut record = PageRecord::new(&*visit.task.url, &*visit.client.name);
+        record.conclude(cause, reason);
+        self.done(visit, vec![record], None, Vec::new())
+    }
+
+    /// Ends a visit with these records: the task's own first, and the one that `capture` is of last.
+    pub(crate) fn done(
+        &self,
+        visit: &Visit,
+        mut records: Vec<PageRecord>,
+        mut capture: Option<Capture>,
+        found: Vec<Discovery>,
+    ) -> Done {
+        let mut referrer = visit.task.referrer.clone();
+        let mut pages = Vec::with_capacity(records.len());
+        let last = records.len() - 1;
+        for (at, record) in records.iter_mut().enumerate() {
+            if record.role == Role::Page {
+                record.role = visit.task.trail.role;
+            }
+            pages.push(Page::new(record, capture.take_if(|_| at == last)));
+            if let Some(on_page) = &self.on_page {
+                record.depth = visit.task.trail.depth;
+                record.referrer = referrer.replace(record.url.clone());
+                on_page(record);
+            }
+        }
+        let page = &records[last];
+        let counts = Progress {
+            visited: 1,
+            fetched: page.fetch.is_some().into(),
+            failed: (page.state == State::Failed).into(),
+            cut: page.is_cut().into(),
+            rendered: page.rendered.is_some().into(),
+            unrendered: (page.render.is_some() && page.rendered.is_none()).into(),
+            bytes: page.fetch.as_ref().map_or(0, |fetch| fetch.body_bytes),
+            ..Progress::default()
+        };
+        Done { outcome: Outcome::Pages(pages), found, counts }
+    }
+
+    fn request(&self, visit: &Visit, url: Url) -> Request {
+        let reach = self.scope.reach(&visit.task.url, visit.task.referrer.as_deref());
+        let site = self.scope.is_target(&visit.task.url).then(|| url.clone());
+        let mut request = Request::new(url, Arc::clone(&visit.client), reach);
+        request.max_hold = MAX_HOLD;
+        request.limit = (visit.task.trail.role == Role::Sitemap).then_some(sitemap::MAX_BYTES);
+        let (scope, discoverer, visit) =
+            (Arc::clone(&self.scope), Arc::clone(&self.discoverer), visit.clone());
+        request.follow = Follow::If(Arc::new(move |to: &Url| {
+            let Task { url, trail, .. } = &*visit.task;
+            let is_wanted = site.as_ref().is_some_and(|site| scope::is_same_site(site, to))
+                || scope.refusal(to.as_str(), *trail, Some(url)).is_none();
+            is_wanted && !discoverer.has_answered(&visit, to.as_str())
+        }));
+        request
+    }
+
+    /// A target that proves to be a sitemap is asked for again if the limit for pages cut it.
+    async fn fetch(
+        &self,
+        visit: &Visit,
+        request: Request,
+    ) -> Result<Response, cutline_fetch::Failure> {
+        let again = self.scope.is_target(&visit.task.url).then(|| request.url.clone());
+        let response = self.platform.fetcher.fetch(request).await?;
+        match again.filter(|_| response.record.truncated == Some(Truncation::Length)) {
+            Some(url) if visit.task.trail.role == Role::Page && discover::is_sitemap(&response) => {
+                let mut request = self.request(visit, url);
+                request.limit = Some(sitemap::MAX_BYTES);
+                Box::pin(self.platform.fetcher.fetch(request)).await
+            }
+            _ => Ok(response),
+        }
+    }
+
+    fn note_landing(&self, task: &Task, response: &Response) {
+        let (from, to) = (&*task.lane.origin, urls::origin(&response.url));
+        if from != to && self.scope.is_target(&task.url) && self.scope.land(from, to) {
+            self.landings.lock().push((from.to_owned(), to.to_owned()));
+        }
+    }
+
+    async fn read(&self, Visit { task, client }: &Visit, response: &Response) -> PageRecord {
+        let is_sitemap = task.trail.role == Role::Sitemap
+            || (self.scope.is_target(&task.url) && discover::is_sitemap(response));
+        if !is_sitemap && task.trail.role == Role::Page && self.detail != Detail::Links {
+            return self.platform.read(response, client).await;
+        }
+        let mut record = examine::answered(response, client);
+        if record.state == State::Fetched && is_sitemap {
+            discover::read_sitemap(&mut record, response);
+        } else if record.state == State::Fetched && task.trail.role == Role::Page {
+            let is_html = examine::kind(response) == Some(cutline_page::Kind::Html);
+            record.raw =
+                is_html.then(|| cutline_page::read_links(&examine::source(response, client)));
+        }
+        record
+    }
+
+    async fn finish(
+        &self,
+        visit: &Visit,
+        read: Read,
+        rendered: Rendered,
+        found: Vec<Discovery>,
+    ) -> Done {
+        let Read { mut record, response, .. } = read;
+        let mut capture = None;
+        if self.detail != Detail::Links {
+            if record.role == Role::Page {
+                examine::conclude(&mut record, &rendered);
+                self.not_found.check(&self.platform, &mut record, &response, &visit.client).await;
+                let reads_on = self.detail == Detail::Audit;
+                self.platform.audit(&mut record, &response, &visit.client, reads_on).await;
+            }
+            let Response { url, record: fetch, request_head, head, body, address, .. } = &response;
+            let bytes = Capture::response(
+                url.as_str(),
+                &visit.client.name,
+                fetch,
+                request_head,
+                head,
+                body,
+                *address,
+            );
+            capture = Some(match &rendered.html {
+                Some(html) => bytes.with_dom(html),
+                None => bytes,
+            });
+        }
+        self.done(visit, hops::unfold(record), capture, found)
+    }
+
+    fn failed(&self, visit: &Visit, failure: &cutline_fetch::Failure) -> Step {
+        let mut record = PageRecord::new(failure.url.as_str(), &*visit.client.name);
+        record.conclude(failure.cause, &*failure.message);
+        if failure.passing {
+            let record = hops::asked_as(&visit.task, record);
+            let (cause, retry_in) = (failure.cause, failure.retry_in);
+            return Step::Setback(Box::new(Setback { cause, status: None, retry_in, record }));
+        }
+        Step::Done(self.done(
+            visit,
+            hops::of_failure(&visit.task, record, failure),
+            None,
+            Vec::new(),
+        ))
+    }
+}
+
+/// What makes a response worth asking for again. A body that broke off gets one more try, and then
+/// counts as it is.
+fn setback_in(task: &Task, response: &Response) -> Option<Cause> {
+    if examine::is_passing(response.status) {
+        Some(Cause::ServerError)
+    } else {
+        let broke_off = response.status.is_success()
+            && response.record.truncated == Some(Truncation::Disconnect);
+        (broke_off && task.attempts == 0).then_some(Cause::Disconnect)
+    }
+}

@@ -1,0 +1,63 @@
+//! Which clients to act as.
+
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use clap::{Args, ValueEnum};
+use cutline_core::{ByteSize, Client, Clients, RenderMode};
+
+use crate::exit::usage;
+
+#[derive(Debug, Args)]
+pub(crate) struct ClientArgs {
+    /// Who to fetch as; `cutline clients` lists them. Repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',', default_value = Clients::DEFAULT)]
+    client: Vec<String>,
+    /// Overrides the client's general byte limit: 2097152, 2MiB, or 2MB (2,000,000)
+    #[arg(long, value_name = "SIZE")]
+    limit: Option<ByteSize>,
+}
+
+/// When pages are rendered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum RenderChoice {
+    /// Pages with script or frames, if a browser is installed
+    Auto,
+    /// Every HTML page; a missing browser is an error
+    Always,
+    /// None
+    Never,
+}
+
+impl ClientArgs {
+    /// The clients that were chosen, each once, with the flags laid over them.
+    pub(crate) fn all(
+        &self,
+        known: &Clients,
+        render: Option<RenderChoice>,
+    ) -> anyhow::Result<Vec<Arc<Client>>> {
+        let mut chosen: Vec<Arc<Client>> = Vec::new();
+        for name in &self.client {
+            let mut client = Arc::unwrap_or_clone(known.get(name.trim()).map_err(usage)?);
+            client.limit = self.limit.or(client.limit);
+            client.render = match render {
+                Some(RenderChoice::Auto) => RenderMode::Auto,
+                Some(RenderChoice::Always) => RenderMode::Always,
+                Some(RenderChoice::Never) => RenderMode::Never,
+                None => client.render,
+            };
+            if chosen.iter().all(|other| other.name != client.name) {
+                chosen.push(Arc::new(client));
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// The client of a command that takes only one.
+    pub(crate) fn one(&self, known: &Clients) -> anyhow::Result<Arc<Client>> {
+        let [client] = self.all(known, None)?.try_into().map_err(|_| {
+            usage(anyhow!("this command takes one --client; `cutline inspect` compares several"))
+        })?;
+        Ok(client)
+    }
+}

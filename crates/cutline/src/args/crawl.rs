@@ -1,0 +1,60 @@
+//! The flags of every command that crawls.
+
+use clap::Args;
+use cutline_core::Clients;
+use cutline_crawl::{CrawlOptions, Pattern};
+
+use super::{ClientArgs, FetchArgs, RenderArgs, Setup};
+
+#[derive(Debug, Args)]
+pub(crate) struct CrawlArgs {
+    /// A URL, a folder, an HTML file, or @FILE for a list of URLs
+    #[arg(value_name = "TARGET", required = true)]
+    targets: Vec<String>,
+    #[command(flatten)]
+    clients: ClientArgs,
+    #[command(flatten)]
+    scope: ScopeArgs,
+    #[command(flatten)]
+    fetch: FetchArgs,
+    #[command(flatten)]
+    render: RenderArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Scope")]
+struct ScopeArgs {
+    /// Stops once each client has fetched N pages; the next run goes on from there
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_pages: Option<u64>,
+    /// Follows at most N links from a target
+    #[arg(long, value_name = "N")]
+    max_depth: Option<u32>,
+    /// Fetches only pages that match, written as in robots.txt: /blog/ or *.pdf$. Repeatable
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<Pattern>,
+    /// Skips URLs that match. Repeatable
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<Pattern>,
+    /// Leaves the sitemaps in robots.txt unread
+    #[arg(long)]
+    no_sitemaps: bool,
+    /// Follows URLs that look endless, such as a calendar's
+    #[arg(long)]
+    no_trap_guards: bool,
+}
+
+impl CrawlArgs {
+    pub(crate) fn resolve(self, known: &Clients) -> anyhow::Result<(Setup, CrawlOptions)> {
+        let mut options = CrawlOptions::default();
+        options.clients = self.clients.all(known, self.render.render)?;
+        options.max_pages = self.scope.max_pages;
+        options.max_depth = self.scope.max_depth;
+        options.include = self.scope.include;
+        options.exclude = self.scope.exclude;
+        options.sitemaps = !self.scope.no_sitemaps;
+        options.trap_guards = !self.scope.no_trap_guards;
+        options.give_up_after = self.fetch.give_up_after.unwrap_or(options.give_up_after);
+        Ok((Setup::new(&self.targets, &self.fetch, &self.render)?, options))
+    }
+}

@@ -1,0 +1,147 @@
+//! `cutline.toml`: clients, and a default for any setting.
+
+use std::{
+    collections::BTreeMap,
+    error::Error,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, anyhow, bail};
+use clap::{Arg, ArgAction, Command};
+use cutline_core::{ClientSettings, Clients, spelling};
+use serde::Deserialize;
+use toml::Value;
+
+use super::setting;
+
+const DEFAULT: &str = "cutline.toml";
+const MAX_BYTES: u64 = 4 << 20;
+
+/// Settings that hold secrets. In a file they must name their origin, or any target would get them.
+const CREDENTIALS: [&str; 3] = ["header", "user", "cookie"];
+
+pub(super) struct File {
+    path: PathBuf,
+    settings: toml::Table,
+    pub(super) clients: Clients,
+}
+
+#[derive(Deserialize)]
+struct ClientTables {
+    #[serde(default)]
+    clients: BTreeMap<String, ClientSettings>,
+}
+
+impl File {
+    /// Reads the file at `path`, or else the default one if it is there.
+    pub(super) fn load(path: Option<&Path>) -> anyhow::Result<Self> {
+        let (is_named, path) = (path.is_some(), path.unwrap_or(Path::new(DEFAULT)).to_owned());
+        if !is_named && !path.exists() {
+            return Ok(Self {
+                path,
+                settings: toml::Table::new(),
+                clients: Clients::built_in().clone(),
+            });
+        }
+        let unreadable = || format!("cannot read {}", path.display());
+        if fs::metadata(&path).with_context(unreadable)?.len() > MAX_BYTES {
+            bail!("{} is larger than 4 MiB, so it is not a settings file", path.display());
+        }
+        let bytes = fs::read(&path).with_context(unreadable)?;
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed {
+            bail!("{} is not UTF-8; save it as UTF-8", path.display());
+        }
+        // The line is named and never quoted, since it may hold a password.
+        let fault = |error: toml::de::Error| {
+            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            anyhow!("{}, line {line}: {}", path.display(), with_hint(error.message()))
+        };
+        let mut settings: toml::Table = toml::from_str(&text).map_err(fault)?;
+        let tables: ClientTables = toml::from_str(&text).map_err(fault)?;
+        settings.remove("clients");
+        let clients = Clients::built_in()
+            .with(&tables.clients)
+            .with_context(|| path.display().to_string())?;
+        Ok(Self { path, settings, clients })
+    }
+
+    /// Makes the file's settings the defaults of their flags.
+    pub(super) fn apply(&self, mut definition: Command) -> anyhow::Result<Command> {
+        for (key, value) in &self.settings {
+            let name = key.replace('_', "-").to_lowercase();
+            let values = checked(&definition, &name, value)
+                .with_context(|| format!("{}: {key}", self.path.display()))?;
+            let with_default = |arg: Arg| match setting(&arg) {
+                Some(own) if own == name => arg.default_values(&values).hide_default_value(true),
+                _ => arg,
+            };
+            definition = definition.mut_subcommands(|command| command.mut_args(with_default));
+        }
+        Ok(definition)
+    }
+}
+
+/// `value` as the flag `name` would be given it, if the flag takes it.
+fn checked(definition: &Command, name: &str, value: &Value) -> anyhow::Result<Vec<String>> {
+    let flags = || definition.get_subcommands().flat_map(Command::get_arguments);
+    let Some(flag) = flags().find(|arg| setting(arg) == Some(name)) else {
+        return Err(
+            match spelling::closest(name, flags().filter_map(setting).chain(["clients"])) {
+                Some(meant) => {
+                    anyhow!("there is no such setting; did you mean {}?", meant.replace('-', "_"))
+                }
+                None => anyhow!(
+                    "there is no such setting; they are named as the flags in `cutline crawl --help`"
+                ),
+            },
+        );
+    };
+    let values = match value {
+        Value::Array(_) if !matches!(flag.get_action(), ArgAction::Append) => {
+            bail!("it takes one value, not a list")
+        }
+        Value::Array(values) => values.as_slice(),
+        value => std::slice::from_ref(value),
+    };
+    let alone = Arg::new("value")
+        .long("value")
+        .value_parser(flag.get_value_parser().clone())
+        .ignore_case(true);
+    let alone = Command::new("file").no_binary_name(true).arg(alone);
+    let check = |value: &Value| {
+        let text = match value {
+            Value::String(text) => text.clone(),
+            Value::Table(_) if name == "client" => {
+                bail!("a client is defined under [clients.NAME]")
+            }
+            Value::Table(_) | Value::Array(_) => bail!("it takes a plain value"),
+            plain => plain.to_string(),
+        };
+        if CREDENTIALS.contains(&name) && super::access::split_origin(&text).is_none() {
+            bail!("in a file it must name its origin, as in \"https://shop.example=...\"");
+        }
+        let Err(error) = alone.clone().try_get_matches_from([format!("--value={text}")]) else {
+            return Ok(text);
+        };
+        let choices: Vec<_> =
+            flag.get_possible_values().iter().map(|choice| choice.get_name().to_owned()).collect();
+        Err(match error.source() {
+            Some(cause) => anyhow!("{cause}"),
+            None if choices.is_empty() => anyhow!("{text:?} is not a value that it takes"),
+            None => anyhow!("{text:?} is none of {}", choices.join(", ")),
+        })
+    };
+    values.iter().map(check).collect()
+}
+
+/// Turns "unknown field `a`, expected one of `b`, `c`" into a guess at which was meant.
+fn with_hint(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let typed = quoted.next().filter(|_| message.starts_with("unknown "));
+    match typed.and_then(|typed| Some((typed, spelling::closest(typed, quoted)?))) {
+        Some((typed, meant)) => format!("`{typed}` is unknown; did you mean `{meant}`?"),
+        None => message.to_owned(),
+    }
+}

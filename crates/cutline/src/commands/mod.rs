@@ -1,0 +1,51 @@
+//! The commands, a file each.
+
+mod clients;
+mod crawl;
+mod export;
+mod fetch;
+mod inspect;
+mod reindex;
+mod robots;
+mod search;
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+use cutline_core::Clients;
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Fetch, cut, render and index a site. Run again, it resumes
+    Crawl(crawl::Crawl),
+    /// Search the pages that were indexed
+    Search(search::Search),
+    /// Print what the store holds
+    Export(export::Export),
+    /// Print one URL's body as a client gets it
+    Fetch(fetch::Fetch),
+    /// Show what a client makes of one page
+    Inspect(inspect::Inspect),
+    /// Say whether robots.txt allows some URLs, and by which line
+    Robots(robots::Robots),
+    /// List the clients and their settings
+    Clients(clients::List),
+    /// Build the index anew from the archive, with no network
+    Reindex(reindex::Reindex),
+}
+
+impl Command {
+    pub(crate) async fn run(self, clients: Clients) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Crawl(command) => return command.run(&clients).await,
+            Self::Search(command) => command.run(&clients)?,
+            Self::Export(command) => command.run(&clients)?,
+            Self::Fetch(command) => command.run(&clients).await?,
+            Self::Inspect(command) => command.run(&clients).await?,
+            Self::Robots(command) => command.run(&clients).await?,
+            Self::Clients(command) => command.run(&clients)?,
+            Self::Reindex(command) => command.run(&clients).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

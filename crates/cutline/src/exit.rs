@@ -1,0 +1,44 @@
+//! Exit statuses: 0 done, 1 a gate failed, 2 wrong usage, 3 the work could not be done.
+
+use std::{fmt, io, process::ExitCode};
+
+use crate::output::messages;
+
+const USAGE: u8 = 2;
+const NOT_DONE: u8 = 3;
+/// What shells report for a command that Ctrl-C ended.
+pub(crate) const INTERRUPTED: u8 = 130;
+
+/// An error in what the user asked for, rather than in doing it.
+#[derive(Debug)]
+struct Usage(anyhow::Error);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// Marks `error` as the user's, for exit status 2.
+pub(crate) fn usage(error: impl Into<anyhow::Error>) -> anyhow::Error {
+    Usage(error.into()).into()
+}
+
+/// Tells the user of an error, and gives the exit status.
+pub(crate) fn report(outcome: anyhow::Result<ExitCode>) -> ExitCode {
+    match outcome {
+        Ok(status) => status,
+        // The reader has all that it wanted, as with `| head`.
+        Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            messages::error(&format!("{error:#}"));
+            ExitCode::from(if error.is::<Usage>() { USAGE } else { NOT_DONE })
+        }
+    }
+}
+
+fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
