@@ -102,5 +102,6 @@ fn detected(source: &Source<'_>) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
     detector.feed(&body[..body.len().min(start + DETECTION_BYTES)], false);
     let top_level_domain = source.url.domain().and_then(|name| name.rsplit('.').next());
-    detector.guess(top_level_domain.map(str::as_bytes), Utf8Detection::Allow)
+    let top_level_domain = top_level_domain.map(str::to_ascii_lowercase);
+    detector.guess(top_level_domain.as_deref().map(str::as_bytes), Utf8Detection::Allow)
 }

@@ -160,11 +160,10 @@ impl<'a> Tokenizer<'a> {
             match input[at..] {
                 [b'>', ..] if input[..at].ends_with(b"--") => (escaped, hidden) = (false, false),
                 [b'<', b'!', b'-', b'-', ..] => escaped = true,
-                [b'<', b'/', ..] if self.is_named(at + 2, Name::Script) => {
-                    if !std::mem::take(&mut hidden) {
-                        return Some(at);
-                    }
-                }
+                [b'<', b'/', ..] if self.is_named(at + 2, Name::Script) => match hidden {
+                    true => hidden = false,
+                    false => return Some(at),
+                },
                 [b'<', ..] if escaped && self.is_named(at + 1, Name::Script) => hidden = true,
                 _ => {}
             }
