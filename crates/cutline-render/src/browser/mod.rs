@@ -8,6 +8,7 @@ mod flags;
 mod process;
 mod profile;
 mod tab;
+pub(crate) mod worker;
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,7 +19,7 @@ use process::Process;
 pub(crate) use profile::sweep_profiles;
 use serde::de::IgnoredAny;
 use serde_json::json;
-pub(crate) use tab::{Tab, attach_to_workers};
+pub(crate) use tab::Tab;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 

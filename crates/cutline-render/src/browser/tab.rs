@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::worker;
 use crate::cdp::{Attached, CdpError, Session};
 use crate::script;
 
@@ -35,6 +36,9 @@ impl Tab {
             browser.call("Target.createBrowserContext", json!({})).await?;
         let downloads = json!({ "behavior": "deny", "browserContextId": context });
         browser.send("Browser.setDownloadBehavior", downloads);
+        // Every permission that is not named is declined.
+        let permissions = json!({ "permissions": [], "browserContextId": context });
+        browser.send("Browser.grantPermissions", permissions);
         let blank = json!({ "url": "about:blank", "browserContextId": context });
         let Target { target_id } = browser.call("Target.createTarget", blank).await?;
         let attach = json!({ "targetId": target_id, "flatten": true });
@@ -45,7 +49,7 @@ impl Tab {
             page.send(domain, json!({}));
         }
         page.send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 }));
-        attach_to_workers(&page);
+        worker::attach_to_children(&page);
         let source = json!({ "source": script::page(virtual_time) });
         page.call::<IgnoredAny>("Page.addScriptToEvaluateOnNewDocument", source).await?;
         Ok(Self { browser, page, main_frame: target_id, context })
@@ -56,15 +60,4 @@ impl Tab {
         let context = json!({ "browserContextId": self.context });
         self.browser.call::<IgnoredAny>("Target.disposeBrowserContext", context).await.map(drop)
     }
-}
-
-/// Makes each worker that `parent` starts wait for the renderer.
-pub(crate) fn attach_to_workers(parent: &Session) {
-    let workers = json!({
-        "autoAttach": true,
-        "waitForDebuggerOnStart": true,
-        "flatten": true,
-        "filter": [{ "type": "worker" }],
-    });
-    parent.send("Target.setAutoAttach", workers);
 }

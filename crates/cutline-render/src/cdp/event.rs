@@ -147,7 +147,10 @@ pub(crate) struct Address {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Dialog {
+    #[serde(default)]
+    pub(crate) default_prompt: String,
     #[serde(rename = "type")]
     pub(crate) kind: String,
     pub(crate) message: String,

@@ -3,7 +3,7 @@
 /// The text of the dialog in which a page naps, as `shared.js` has it.
 pub(crate) const NAP: &str = "cutline:wait";
 
-const SHARED: &str = include_str!("shared.js");
+const SHARED: &str = concat!(include_str!("shared.js"), include_str!("pending.js"));
 
 /// The script for each document.
 pub(crate) fn page(virtual_time: bool) -> String {
@@ -11,8 +11,8 @@ pub(crate) fn page(virtual_time: bool) -> String {
 }
 
 /// The script for each worker.
-pub(crate) fn worker() -> String {
-    joined(include_str!("worker.js"), "startWorker()")
+pub(crate) fn worker(virtual_time: bool) -> String {
+    joined(include_str!("worker.js"), &format!("startWorker({virtual_time})"))
 }
 
 /// The name under which the scripts appear in stack traces.

@@ -4,24 +4,12 @@
 const LAZY_REACH = 50000;
 /** The most real frames that a document waits for. */
 const MAX_FRAMES = 30;
-/** The most naps that a document takes while it waits for work outside its thread. */
-const MAX_NAPS = 600;
+/** Milliseconds of naps, in all, that a document takes for work outside its thread. */
+const MAX_NAPS_MS = 5000;
+/** Milliseconds of the longest nap. */
+const LONGEST_NAP_MS = 15;
 /** Milliseconds of page time between looks at whether observers need a frame. */
 const HEARTBEAT_MS = 100;
-/** Readings of a clock that stands still, after which it moves by a millisecond. */
-const READINGS_PER_MS = 1000;
-
-const tasks = /** @type {any} */ (globalThis).scheduler;
-
-/**
- * Runs `task` once no other is ready, with no page time passing.
- *
- * @param {() => void} task
- * @returns {Promise<void>}
- */
-function whenIdle(task) {
-  return tasks.postTask(task, { priority: "background" });
-}
 
 /**
  * Calls into the page as the browser does: what it throws is reported, and stops nothing else.
@@ -68,17 +56,22 @@ function extendObservers() {
  */
 function holdClock() {
   const nap = prompt.bind(globalThis);
-  let naps = 0;
+  let napped = 0;
+  let streak = 0;
   let canNap = origin !== "null";
   let holding = false;
   const hold = () => {
-    holding = pending.count > 0 && naps < MAX_NAPS;
+    holding = pending.count > 0 && napped < MAX_NAPS_MS;
     if (holding) whenIdle(wait);
+    else streak = 0;
   };
   const wait = () => {
-    // A sandboxed frame has no dialogs, so it does spin.
-    if (pending.count > 0 && canNap) canNap = nap(MARK) !== null;
-    naps += canNap ? 1 : 0.01;
+    if (pending.count > 0) {
+      const ms = Math.min(1 + (streak++ >> 1), LONGEST_NAP_MS);
+      // A sandboxed frame has no dialogs, so it does spin.
+      canNap &&= nap(MARK, `${ms}`) !== null;
+      napped += canNap ? ms : 0.1;
+    }
     hold();
   };
   const pending = new Pending(() => holding || hold());
@@ -174,25 +167,4 @@ function timeAnimationFrames() {
   wrap(globalThis, ["cancelAnimationFrame", "webkitCancelAnimationFrame"], (_, __, [id]) => {
     callbacks.delete(id);
   });
-}
-
-/** Moves the clock for a script that waits by reading it in a loop: no task ends, so it never would. */
-function endBusyWaits() {
-  const { now } = Date;
-  let last = 0;
-  let readings = 0;
-  let lead = 0;
-  const read = () => {
-    const time = now();
-    readings = time === last ? readings + 1 : 0;
-    last = time;
-    if (readings > 0 && readings % READINGS_PER_MS === 0) lead++;
-    return time + lead;
-  };
-  wrap(Date, ["now"], read);
-  wrap(Performance.prototype, ["now"], (call) => {
-    read();
-    return call() + lead;
-  });
-  wrapConstructor("Date", (build, args) => build(args.length > 0 ? args : [read()]));
 }

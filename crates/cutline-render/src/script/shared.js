@@ -3,6 +3,20 @@
 
 /** What the renderer and its scripts mark their own messages with. */
 const MARK = "cutline:wait";
+/** Readings of a clock that stands still, after which it moves by a millisecond. */
+const READINGS_PER_MS = 1000;
+
+const tasks = /** @type {any} */ (globalThis).scheduler;
+
+/**
+ * Runs `task` once no other is ready, with no page time passing.
+ *
+ * @param {() => void} task
+ * @returns {Promise<void>}
+ */
+function whenIdle(task) {
+  return tasks.postTask(task, { priority: "background" });
+}
 
 /**
  * Puts `around` in the place of each named method that `owner` has.
@@ -60,119 +74,23 @@ function seedChance() {
   );
 }
 
-/** Counts work that goes on outside this thread, which virtual time would not wait for. */
-class Pending {
-  count = 0;
-
-  /** @param {() => void} changed */
-  constructor(changed) {
-    this.changed = changed;
-  }
-
-  /** Counts one piece of work, until the function that it returns is first called. */
-  begin() {
-    let open = true;
-    this.count++;
-    this.changed();
-    return () => {
-      if (!open) return;
-      open = false;
-      this.count--;
-      this.changed();
-    };
-  }
-
-  /**
-   * Counts each call of methods that return a promise.
-   *
-   * @param {any} owner
-   * @param {string[]} names
-   */
-  promises(owner, names) {
-    wrap(owner, names, (call) => call().finally(this.begin()));
-  }
-
-  /**
-   * Counts each call of methods until one of `ends` fires on their result, or else on their object.
-   *
-   * @param {any} owner
-   * @param {string[]} names
-   * @param {string[]} ends
-   */
-  events(owner, names, ends) {
-    wrap(owner, names, (call, self) => {
-      const result = call();
-      const end = this.begin();
-      for (const type of ends) (result ?? self).addEventListener(type, end, { once: true });
-      return result;
-    });
-  }
-
-  /** Counts the work of storage, cryptography, files, compilers and workers. */
-  watchPlatform() {
-    const scope = /** @type {any} */ (globalThis);
-    /** @param {string} methods */
-    const list = (methods) => methods.split(" ");
-    this.events(IDBFactory.prototype, list("open deleteDatabase"), list("success error blocked"));
-    this.events(IDBDatabase.prototype, ["transaction"], list("complete abort"));
-    const reads = list("readAsText readAsDataURL readAsArrayBuffer readAsBinaryString");
-    this.events(FileReader.prototype, reads, ["loadend"]);
-    this.promises(scope, ["createImageBitmap"]);
-    this.promises(scope.WebAssembly, list("compile compileStreaming instantiate instantiateStreaming"));
-    for (const [name, methods] of Object.entries({
-      Blob: "arrayBuffer bytes text",
-      Cache: "add addAll delete keys match matchAll put",
-      CacheStorage: "delete has keys match open",
-      CookieStore: "delete get getAll set",
-      IDBFactory: "databases",
-      Permissions: "query",
-      StorageManager: "estimate getDirectory persist persisted",
-      SubtleCrypto:
-        "decrypt deriveBits deriveKey digest encrypt exportKey generateKey importKey sign " +
-        "unwrapKey verify wrapKey",
-    })) {
-      this.promises(scope[name]?.prototype, list(methods));
-    }
-    this.watchWorkers();
-  }
-
-  /** Follows each message to a worker with a mark, which the worker returns once it is idle. */
-  watchWorkers() {
-    if (!globalThis.Worker) return;
-    const post = Worker.prototype.postMessage;
-    /** @type {WeakMap<Worker, (() => void)[]>} */
-    const unanswered = new WeakMap();
-    /** @param {Worker} worker */
-    const ask = (worker) => {
-      unanswered.get(worker)?.push(this.begin());
-      if (unanswered.has(worker)) post.call(worker, MARK);
-    };
-    /** @param {Worker} worker */
-    const forget = (worker) => {
-      for (const end of unanswered.get(worker) ?? []) end();
-      unanswered.delete(worker);
-    };
-    wrapConstructor("Worker", (build, args) => {
-      const worker = /** @type {Worker} */ (build(args));
-      unanswered.set(worker, []);
-      worker.addEventListener("message", (event) => {
-        if (event.data === MARK) unanswered.get(worker)?.shift()?.();
-        else if (event.data === `${MARK}:closed`) forget(worker);
-        else return;
-        event.stopImmediatePropagation();
-      });
-      // A plain event means that the script did not load; an `ErrorEvent`, that it threw.
-      worker.addEventListener("error", (event) => event instanceof ErrorEvent || forget(worker));
-      ask(worker);
-      return worker;
-    });
-    wrap(Worker.prototype, ["postMessage"], (call, worker) => {
-      call();
-      ask(worker);
-    });
-    wrap(Worker.prototype, ["terminate"], (call, worker) => {
-      call();
-      forget(worker);
-    });
-  }
+/** Moves the clock for a script that waits by reading it in a loop: no task ends, so it never would. */
+function endBusyWaits() {
+  const { now } = Date;
+  let last = 0;
+  let readings = 0;
+  let lead = 0;
+  const read = () => {
+    const time = now();
+    readings = time === last ? readings + 1 : 0;
+    last = time;
+    if (readings > 0 && readings % READINGS_PER_MS === 0) lead++;
+    return time + lead;
+  };
+  wrap(Date, ["now"], read);
+  wrap(Performance.prototype, ["now"], (call) => {
+    read();
+    return call() + lead;
+  });
+  wrapConstructor("Date", (build, args) => build(args.length > 0 ? args : [read()]));
 }

@@ -1,49 +1,25 @@
 // Runs in each worker before its own script.
 
-/** Milliseconds of a worker's timers, in all, that its page waits for. They run in real time. */
-const WORKER_TIMERS_MS = 2000;
+/** The timers of a worker that its page stops the clock for. */
+const MAX_WORKER_TIMERS = 100;
 
-/** Returns each mark from the page once this worker has nothing left to do. */
-function startWorker() {
+/** @param {boolean} virtualTime */
+function startWorker(virtualTime) {
+  seedChance();
+  if (!virtualTime) return;
   const scope = /** @type {any} */ (globalThis);
   const post = scope.postMessage.bind(scope);
-  const later = setTimeout.bind(scope);
-  let marks = 0;
-  const answer = () => {
-    if (pending.count > 0) return;
-    for (; marks > 0; marks--) post(MARK);
-  };
-  const pending = new Pending(() => pending.count === 0 && later(answer));
-  scope.addEventListener("message", (/** @type {MessageEvent} */ event) => {
-    if (event.data !== MARK) return;
-    event.stopImmediatePropagation();
-    marks++;
-    later(answer);
-  });
+  /** @param {string | number} news */
+  const tell = (news) => post({ [MARK]: news });
+  tell("ready");
   wrap(scope, ["close"], (call) => {
-    post(`${MARK}:closed`);
+    tell("closed");
     call();
   });
+  announceTimers(tell);
+  endBusyWaits();
 
-  let allowance = WORKER_TIMERS_MS;
-  /** @type {Map<number, () => void>} */
-  const timers = new Map();
-  wrap(scope, ["setTimeout"], (call, _, [, delay]) => {
-    const id = call();
-    const cost = Math.max(Number(delay) || 0, 4);
-    if (cost <= allowance) {
-      allowance -= cost;
-      const end = pending.begin();
-      timers.set(id, end);
-      later(end, cost);
-    }
-    return id;
-  });
-  wrap(scope, ["clearTimeout"], (call, _, [id]) => {
-    call();
-    timers.get(id)?.();
-  });
-
+  const pending = answerMarks(tell);
   pending.watchPlatform();
   pending.promises(scope, ["fetch"]);
   pending.promises(Response.prototype, ["arrayBuffer", "blob", "bytes", "json", "text"]);
@@ -53,5 +29,49 @@ function startWorker() {
       request.addEventListener("loadend", pending.begin(), { once: true });
     }
   });
-  seedChance();
+}
+
+/**
+ * Returns each mark from the page once this worker has nothing left to do.
+ *
+ * @param {(news: string) => void} tell
+ */
+function answerMarks(tell) {
+  let marks = 0;
+  const answer = () => {
+    if (pending.count > 0) return;
+    for (; marks > 0; marks--) tell("idle");
+  };
+  const pending = new Pending(() => pending.count === 0 && whenIdle(answer));
+  addEventListener("message", (event) => {
+    if (event.data !== MARK) return;
+    event.stopImmediatePropagation();
+    marks++;
+    whenIdle(answer);
+  });
+  return pending;
+}
+
+/**
+ * A worker shares the page's clock, but sleeps through its jumps. So the page must wake it.
+ *
+ * @param {(delay: number) => void} tell
+ */
+function announceTimers(tell) {
+  let timers = 0;
+  /** @param {unknown} delay */
+  const announce = (delay) => timers++ < MAX_WORKER_TIMERS && tell(Math.max(Number(delay) || 0, 4));
+  wrap(globalThis, ["setTimeout", "setInterval"], (call, _, [, delay]) => {
+    announce(delay);
+    return call();
+  });
+  wrap(globalThis, ["setInterval"], (call, _, args) => {
+    const [handler, delay] = args;
+    if (typeof handler !== "function") return call();
+    args[0] = (/** @type {unknown[]} */ ...given) => {
+      announce(delay);
+      handler(...given);
+    };
+    return call();
+  });
 }

@@ -7,24 +7,25 @@ mod ledger;
 mod navigation;
 mod policy;
 mod queue;
+mod reaches;
 mod stopwatch;
 mod trackers;
 mod translate;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::Duration;
 
 use cutline_core::record::Cause;
 use cutline_core::urls;
-use cutline_fetch::{CacheMode, Fetcher, Follow, Reach, Request, Response};
+use cutline_fetch::{CacheMode, Fetcher, Follow, Request, Response};
 use futures_util::FutureExt;
-use http::header::RETRY_AFTER;
 use http::{Method, StatusCode};
 use ledger::Entry;
 pub(crate) use ledger::Ledger;
 pub(crate) use navigation::Navigation;
 use policy::Refusal;
 use queue::{Exchange, Outcome, Queue};
+use reaches::Reaches;
 pub(crate) use stopwatch::Stopwatch;
 use url::Url;
 
@@ -52,10 +53,7 @@ pub(crate) struct Traffic<'a> {
     ledger: &'a mut Ledger,
     queue: Queue,
     phase: Phase,
-    /// The addresses that each frame's document may lead to.
-    frames: HashMap<String, Reach>,
-    /// The same, and the hops so far, for each request that was answered with a redirect.
-    redirected: HashMap<String, (Reach, u8)>,
+    reaches: Reaches,
     /// The entries that pass for XHR, and the requests that were made with `fetch`.
     xhrs: Vec<(String, Entry)>,
     fetches: HashSet<String>,
@@ -86,8 +84,7 @@ impl<'a> Traffic<'a> {
             ledger,
             queue: Queue::default(),
             phase: Phase::Before,
-            frames: HashMap::from([(tab.main_frame.clone(), page.reach.clone())]),
-            redirected: HashMap::new(),
+            reaches: Reaches::default(),
             xhrs: Vec::new(),
             fetches: HashSet::new(),
             navigation: Navigation::new(page),
@@ -105,6 +102,7 @@ impl<'a> Traffic<'a> {
         let url = Url::parse(&paused.request.url).ok().and_then(urls::normalize);
         if self.phase == Phase::Before && self.is_navigation(&paused) {
             self.phase = Phase::Open;
+            self.reaches.answered(&paused, &job.response, 0);
             return translate::fulfil(&self.tab.browser, &paused, &job.response, &job.client);
         }
         // Anything before the page is the last word of an earlier one.
@@ -147,11 +145,7 @@ impl<'a> Traffic<'a> {
         kind: ResourceType,
     ) -> Result<(Request, Entry, u8), Refusal> {
         let Scope { job, options, stopwatch, .. } = self.scope;
-        let redirected = paused.redirected_request_id.as_ref();
-        let (reach, hops) =
-            redirected.and_then(|id| self.redirected.remove(id)).unwrap_or_else(|| {
-                (self.frames.get(&paused.frame_id).cloned().unwrap_or_else(Reach::public), 0)
-            });
+        let (reach, hops) = self.reaches.of(paused, &url);
         let is_own_host = url.host() == job.response.url.host();
         if self.is_navigation(paused) && self.phase == Phase::Open {
             self.navigation.leave(&url, job)?;
@@ -229,7 +223,8 @@ impl<'a> Traffic<'a> {
                 if self.is_navigation(&paused) && !self.navigation.arrive(&response) {
                     translate::refuse(&self.tab.browser, &paused);
                 } else {
-                    self.note_lead(&paused, &response, hops);
+                    self.reaches.answered(&paused, &response, hops);
+                    self.judge_frame(&paused, &response);
                     translate::fulfil(&self.tab.browser, &paused, &response, &job.client);
                 }
             }
@@ -242,28 +237,23 @@ impl<'a> Traffic<'a> {
         self.start();
     }
 
-    /// Notes what a response means for the requests that it leads to, and for its frame.
-    fn note_lead(&mut self, paused: &Paused, response: &Response, hops: u8) {
-        let reach = response.reach.clone();
-        if response.location.is_some() {
-            self.redirected.insert(paused.request_id.clone(), (reach, hops.saturating_add(1)));
-        } else if paused.resource_type == ResourceType::Document {
-            self.frames.insert(paused.frame_id.clone(), reach);
-            let document =
-                cutline_page::read_links(&translate::source(response, &self.scope.job.client));
-            let if_embedded = document.robots.iter().any(|rule| rule == "indexifembedded");
-            if response.status.is_success() && (if_embedded || !document.noindex()) {
-                self.uncredited.remove(&paused.frame_id);
-            } else {
-                self.uncredited.insert(paused.frame_id.clone());
-            }
+    /// Decides whether a frame's document counts as the page's content.
+    fn judge_frame(&mut self, paused: &Paused, response: &Response) {
+        if paused.resource_type != ResourceType::Document || self.is_navigation(paused) {
+            return;
+        }
+        let document =
+            cutline_page::read_links(&translate::source(response, &self.scope.job.client));
+        let if_embedded = document.robots.iter().any(|rule| rule == "indexifembedded");
+        if response.status.is_success() && (if_embedded || !document.noindex()) {
+            self.uncredited.remove(&paused.frame_id);
+        } else {
+            self.uncredited.insert(paused.frame_id.clone());
         }
     }
 
     pub(crate) fn frame_attached(&mut self, frame: FrameAttached) {
-        if let Some(reach) = self.frames.get(&frame.parent_frame_id).cloned() {
-            self.frames.insert(frame.frame_id, reach);
-        }
+        self.reaches.frame_attached(frame);
     }
 
     pub(crate) fn announced(&mut self, announcement: Announcement) {
@@ -304,14 +294,9 @@ impl<'a> Traffic<'a> {
 /// How long to stay away, if this outcome says that the host is too busy.
 fn asked_pause(outcome: &Outcome) -> Option<Duration> {
     match outcome {
-        Ok(Response { status, headers, .. }) => {
-            let retry_after = headers.get(RETRY_AFTER);
-            let is_busy = *status == StatusCode::TOO_MANY_REQUESTS
-                || (*status == StatusCode::SERVICE_UNAVAILABLE && retry_after.is_some());
-            // The host's gate keeps to the exact time; this only says when to queue again.
-            let seconds = retry_after.and_then(|value| value.to_str().ok()?.parse().ok());
-            is_busy.then(|| seconds.map_or(POSTPONEMENT, Duration::from_secs).min(POSTPONEMENT))
-        }
+        Ok(response) => response
+            .retry_after()
+            .or((response.status == StatusCode::TOO_MANY_REQUESTS).then_some(POSTPONEMENT)),
         Err((refusal, retry_in)) => {
             (refusal.cause == Cause::HostUnavailable).then(|| retry_in.unwrap_or(POSTPONEMENT))
         }

@@ -40,7 +40,7 @@ impl Console {
         }
     }
 
-    pub(super) fn dialog(&mut self, Dialog { kind, message, url }: Dialog) {
+    pub(super) fn dialog(&mut self, Dialog { kind, message, url, .. }: Dialog) {
         let place = Place { url, line_number: None };
         self.push(ConsoleKind::Dialog, &format!("{kind}: {message}"), &place);
     }

@@ -19,9 +19,10 @@ use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, sleep_until};
 
-use crate::browser::{Tab, attach_to_workers};
+use crate::browser::{Tab, worker};
 use crate::cdp::{CdpError, Dialog, Event, Notice, Session};
 use crate::dom::Flattened;
 use crate::script;
@@ -35,6 +36,8 @@ const CAPTURE_TIME: Duration = Duration::from_secs(10);
 const OVERTIME: (Duration, u32) = (Duration::from_millis(100), 5);
 /// The tasks after which a clock that never finds the page idle moves on to the next timer.
 const MAX_TASKS_PER_TICK: u32 = 1000;
+/// The longest that a page naps at a time.
+const LONGEST_NAP: Duration = Duration::from_millis(200);
 /// How often the limits of time are checked.
 const TICK: Duration = Duration::from_millis(100);
 
@@ -81,9 +84,9 @@ pub(crate) async fn visit(scope: &Scope<'_>, tab: &Tab, ledger: &mut Ledger) -> 
         traffic: Traffic::new(scope, tab, ledger),
         console: Console::default(),
         workers: Vec::new(),
+        errands: JoinSet::new(),
         limit: None,
         dialogs: 0,
-        naps: 0,
         wake_at: None,
         time_up_at: None,
         overtimes: 0,
@@ -106,9 +109,10 @@ struct Visit<'a> {
     traffic: Traffic<'a>,
     console: Console,
     workers: Vec<Session>,
+    /// Tasks that end with the visit.
+    errands: JoinSet<()>,
     limit: Option<(RenderLimit, String)>,
     dialogs: u32,
-    naps: u32,
     /// When the page's nap ends, if it is taking one.
     wake_at: Option<Instant>,
     /// When the page's time is up, if its clock is the real one.
@@ -244,10 +248,13 @@ impl Visit<'_> {
             Event::ConsoleCall(call) => self.console.call(call),
             Event::Exception(thrown) => self.console.exception(thrown.exception_details),
             Event::Log(logged) => self.console.log(&logged.entry),
-            Event::Attached(attached) => self.start_worker(&attached.session_id),
+            Event::Attached(attached) => {
+                let worker = self.tab.browser.child(&attached.session_id);
+                worker::start(&worker);
+                self.workers.push(worker);
+            }
             Event::Breakpoint => {
-                source.send("Runtime.evaluate", json!({ "expression": script::worker() }));
-                source.send("Debugger.disable", json!({}));
+                self.errands.spawn(worker::resume(source.clone(), !self.scope.options.real_time));
             }
             Event::TimeUp if !self.settled => self.time_up(),
             Event::Crashed if source.id() == self.tab.page.id() => return Err(Fault::Crashed),
@@ -256,24 +263,12 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// Runs a new worker up to its first statement. Until then it lacks what our script wraps.
-    fn start_worker(&mut self, session: &str) {
-        let worker = self.tab.browser.child(session);
-        attach_to_workers(&worker);
-        worker.send("Runtime.enable", json!({}));
-        worker.send("Debugger.enable", json!({}));
-        let first_statement = json!({ "instrumentation": "beforeScriptExecution" });
-        worker.send("Debugger.setInstrumentationBreakpoint", first_statement);
-        worker.send("Runtime.runIfWaitingForDebugger", json!({}));
-        self.workers.push(worker);
-    }
-
     fn dialog(&mut self, dialog: Dialog) {
         if dialog.message == script::NAP {
-            // Naps grow, and one that waits for a worker's request ends with the answer.
-            self.naps += 1;
-            let nap = if self.traffic.is_idle() { (1 + self.naps / 2).min(15) } else { 200 };
-            self.wake_at = Some(Instant::now() + Duration::from_millis(nap.into()));
+            let asked = dialog.default_prompt.parse().map_or(LONGEST_NAP, Duration::from_millis);
+            // While a worker's request is open, the nap ends with the answer.
+            let nap = if self.traffic.is_idle() { asked.min(LONGEST_NAP) } else { LONGEST_NAP };
+            self.wake_at = Some(Instant::now() + nap);
             if self.settled {
                 self.wake();
             }

@@ -72,7 +72,8 @@ async fn a_worker_answers_before_the_next_timer() {
         const worker = new Worker('/worker.js', { type: 'module' });
         worker.onmessage = event => say(event.data);
         setTimeout(() => worker.postMessage('/slow'), 1000);
-        setTimeout(() => say('timer'), 1050);
+        setTimeout(() => say('timer'), 1150);
+        setTimeout(() => say('early'), 1050);
         new Worker('/missing.js');
         new Worker(URL.createObjectURL(new Blob(['postMessage(`once`); close()']))).onmessage = worker.onmessage;";
     let worker = "onmessage = ({ data }) => setTimeout(async () => postMessage(await (await fetch(data)).text()), 100)";
@@ -83,8 +84,30 @@ async fn a_worker_answers_before_the_next_timer() {
     ])
     .await;
     let rendering = Rig::new().render(origin.url("/")).await;
-    assert_eq!(rendering.lines(), ["once", "answer", "timer"]);
+    assert_eq!(rendering.lines(), ["once", "early", "answer", "timer"]);
     assert_eq!(rendering.record.console, []);
+}
+
+#[tokio::test]
+async fn the_clock_waits_for_nested_workers_and_not_for_broken_ones() {
+    let script = "
+        for (const url of ['/empty.js', '/cut.js', '/throws.js']) new Worker(url);
+        setTimeout(() => new Worker('/outer.js').onmessage = event => say(event.data), 100);
+        setTimeout(() => say('timer'), 2700);";
+    let inner = "let n = 0; const id = setInterval(() => { postMessage(++n); n < 3 || clearInterval(id) }, 1000)";
+    let origin = Origin::site([
+        ("/", page(script)),
+        ("/empty.js", Reply::script("")),
+        ("/cut.js", Reply::script("onmessage = () => {")),
+        ("/throws.js", Reply::script("throw 1")),
+        (
+            "/outer.js",
+            Reply::script("new Worker('/inner.js').onmessage = event => postMessage(event.data)"),
+        ),
+        ("/inner.js", Reply::script(inner)),
+    ])
+    .await;
+    assert_eq!(Rig::new().render(origin.url("/")).await.lines(), ["1", "2", "timer", "3"]);
 }
 
 #[tokio::test]
