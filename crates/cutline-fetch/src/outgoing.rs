@@ -63,9 +63,11 @@ pub(crate) fn headers(
                     headers.insert(name, HeaderValue::from_bytes(&all).unwrap_or(value.clone()));
                 }
                 Some(earlier) if earlier.is_sensitive() => {
-                    drop(headers.append(name, value.clone()))
+                    headers.append(name, value.clone());
                 }
-                _ => drop(headers.insert(name, value.clone())),
+                _ => {
+                    headers.insert(name, value.clone());
+                }
             }
         }
     }

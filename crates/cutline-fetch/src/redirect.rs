@@ -18,6 +18,9 @@ use crate::{
     outgoing::SECRET,
 };
 
+/// The redirects followed for robots.txt, whatever the client's number. RFC 9309 asks for five.
+const ROBOTS_HOPS: u8 = 10;
+
 pub(crate) fn is_redirect(status: StatusCode) -> bool {
     matches!(status.as_u16(), 301 | 302 | 303 | 307 | 308)
 }
@@ -31,6 +34,7 @@ impl Engine {
     ) -> Result<Response, Failure> {
         let mut request = Cow::Borrowed(first);
         let mut redirects = Vec::new();
+        let mut same_method_from = 0;
         let mut time_left = self.options.timeout;
         let fault = loop {
             let mut response = match self.hop(&request, purpose, &mut time_left).await {
@@ -55,13 +59,11 @@ impl Engine {
                 next.as_str(),
             ));
             let next = redirected(&request, response, next);
-            // A form may send a POST back to its own address.
-            if next.method == request.method
-                && redirects
-                    .iter()
-                    .skip(usize::from(first.method != next.method))
-                    .any(|hop| hop.url == next.url.as_str())
-            {
+            // A form may answer a POST by sending a GET to its own address.
+            if next.method != request.method {
+                same_method_from = redirects.len();
+            }
+            if redirects[same_method_from..].iter().any(|hop| hop.url == next.url.as_str()) {
                 break Fault::lasting(
                     Cause::RedirectLoop,
                     format!("the redirects lead back to {}", next.url),
@@ -94,9 +96,6 @@ impl Engine {
         self.through_cache(&Hop { request, purpose, route, crawl_delay }, time_left).await
     }
 }
-
-/// The redirects followed for robots.txt, whatever the client's number. RFC 9309 asks for five.
-const ROBOTS_HOPS: u8 = 10;
 
 fn location(response: &Response) -> Result<Url, Fault> {
     let bad = |what: &str| {

@@ -102,6 +102,8 @@ pub struct Pace {
     epoch: u32,
     /// Open requests from this epoch, the last one, and all before.
     open: [u32; 3],
+    /// Answers in this epoch that came before the last one's requests had ended.
+    unheeded: u32,
     tally: Tally,
 }
 
@@ -118,6 +120,7 @@ impl Pace {
             probing: false,
             epoch: 0,
             open: [0; 3],
+            unheeded: 0,
             tally: Tally::new(now),
         }
     }
@@ -188,6 +191,11 @@ impl Pace {
         }
         if let Outcome::Served(latency) = outcome {
             let limit = self.search.limit();
+            // The first answers after a change are the quick ones, which would flatter it.
+            if self.open[1] > 0 && self.unheeded < limit.saturating_mul(3) {
+                self.unheeded += 1;
+                return;
+            }
             // A request that outlives two changes may be stuck behind the others.
             let may_grow = self.open[2] == 0;
             if let Some(change) = self.search.observe(latency, turn.open, may_grow, now) {
@@ -241,6 +249,7 @@ impl Pace {
 
     fn next_epoch(&mut self) {
         self.epoch = self.epoch.wrapping_add(1);
+        self.unheeded = 0;
         self.open = [0, self.open[0], self.open[1] + self.open[2]];
     }
 

@@ -5,7 +5,10 @@
 //! latency shows that the extra connections were served, or that the missing ones had only queued.
 //! Latency that rises well above the host's best lowers the limit without waiting for proof.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::RangeInclusive,
+    time::{Duration, Instant},
+};
 
 use super::{
     Change,
@@ -22,8 +25,8 @@ const QUICK: f64 = std::f64::consts::LN_2;
 const RISE: f64 = 0.29;
 /// The time between experiments, once one has failed.
 const REST: Duration = Duration::from_secs(2);
-/// One experiment in so many tries fewer connections.
-const FEWER_EVERY: u32 = 3;
+/// One experiment in so many tries fewer connections: ever more rarely while that fails.
+const FEWER_EVERY: RangeInclusive<u32> = 3..=12;
 
 #[derive(Debug)]
 pub(super) struct Search {
@@ -34,7 +37,9 @@ pub(super) struct Search {
     best: Option<Reading>,
     trial: Option<Trial>,
     rest_until: Instant,
+    /// Experiments since the last with fewer connections, and how many there are to be.
     experiments: u32,
+    fewer_every: u32,
     /// Whether the host has never been slowed.
     untroubled: bool,
 }
@@ -67,6 +72,7 @@ impl Search {
             trial: None,
             rest_until: now,
             experiments: 0,
+            fewer_every: *FEWER_EVERY.start(),
             untroubled: true,
         }
     }
@@ -88,7 +94,7 @@ impl Search {
     /// Slows down for a reason other than latency.
     pub(super) fn halve(&mut self, now: Instant) {
         self.limit = (self.limit / 2).max(1);
-        self.window = Window::default();
+        self.window.clear();
         self.trial = None;
         self.rest_until = now + REST;
         self.untroubled = false;
@@ -105,6 +111,9 @@ impl Search {
         self.window.add(latency, open, now);
         let hurry = self.untroubled && self.limit < PLENTY;
         let reading = self.window.close(self.limit, hurry, now)?;
+        if self.trial.is_none() {
+            self.window.learn(reading);
+        }
         let best = self.best.get_or_insert(reading);
         // The least of many noisy readings is too low, so a near miss moves it back up.
         if reading.above(best, 1.0) < 0.0 {
@@ -120,8 +129,8 @@ impl Search {
             }
             None if now < self.rest_until => None,
             None => {
-                self.experiments = self.experiments.wrapping_add(1);
-                if self.experiments.is_multiple_of(FEWER_EVERY) {
+                self.experiments = (self.experiments + 1) % self.fewer_every;
+                if self.experiments == 0 {
                     self.try_fewer(reading);
                 } else if may_grow {
                     self.try_more(reading);
@@ -145,6 +154,7 @@ impl Search {
                 let used = reading.open > before.open + 0.25;
                 let doubt = if self.limit > PLENTY { 0.0 } else { 1.0 };
                 if used && !reading.queued_beyond(before, doubt) && !self.has_risen(reading) {
+                    self.fewer_every = *FEWER_EVERY.start();
                     if may_grow {
                         self.try_more(reading);
                     }
@@ -155,18 +165,26 @@ impl Search {
                 self.try_fewer(reading);
                 return Some(Change::NoGain);
             }
-            Kind::Fewer => {}
+            Kind::Fewer => self.fewer_every = (self.fewer_every * 2).min(*FEWER_EVERY.end()),
             Kind::Relief if !self.has_risen(reading) => {}
-            Kind::Relief if before.queued_beyond(&reading, 0.0) => return self.relieve(reading),
-            // The host is slower whatever we do: this is its speed now.
-            Kind::Relief => self.best = Some(reading),
+            Kind::Relief
+                if before.queued_beyond(&reading, 0.0) || reading.above(before, 2.0) > RISE =>
+            {
+                return self.relieve(reading);
+            }
+            // The host seems slower whatever we do. This is its speed now, if a second look agrees.
+            Kind::Relief => {
+                self.best = Some(reading);
+                self.try_fewer(reading);
+                return None;
+            }
         }
         self.limit = trial.fallback;
         None
     }
 
     fn has_risen(&self, reading: Reading) -> bool {
-        self.best.is_some_and(|best| reading.above(&best, 2.0) > RISE)
+        reading.level >= QUICK && self.best.is_some_and(|best| reading.above(&best, 2.0) > RISE)
     }
 
     /// Lowers the limit in step with the rise, by at most half.

@@ -110,13 +110,21 @@ impl Host {
         }
     }
 
-    /// When a request whose turn has begun may be sent; `None` if the host has been held since.
-    pub(super) fn send_time(&self, now: Instant) -> Option<Instant> {
-        let mut state = self.state.lock();
-        if state.pace.held_for(now).is_some() {
-            return None;
+    /// Waits until a request whose turn has begun may be sent. False if the host has been held since.
+    pub(super) async fn clear_to_send(&self) -> bool {
+        let now = Instant::now();
+        let start = {
+            let mut state = self.state.lock();
+            if state.pace.held_for(now).is_some() {
+                return false;
+            }
+            state.pace.rate().map_or(now, |rate| state.sent.reserve(rate, now))
+        };
+        if start == now {
+            return true;
         }
-        Some(state.pace.rate().map_or(now, |rate| state.sent.reserve(rate, now)))
+        tokio::time::sleep_until(start.into()).await;
+        self.state.lock().pace.held_for(Instant::now()).is_none()
     }
 
     /// Whether forgetting the host now would break a promise made to it.

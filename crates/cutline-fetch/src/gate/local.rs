@@ -89,7 +89,10 @@ impl LocalGate {
         if let Some(rate) = rate {
             let start =
                 address.spacing.lock().reserve(rate * f64::from(HOSTS_PER_ADDRESS), Instant::now());
-            sleep_until(start).await;
+            // Even a timer for a time that has come costs a millisecond.
+            if start > Instant::now() {
+                tokio::time::sleep_until(start.into()).await;
+            }
         }
         Some((permit, address))
     }
@@ -109,8 +112,7 @@ impl Gate for LocalGate {
                 Some(socket) => socket,
                 None => Box::pin(self.sockets.take(&host.reserve)).await,
             };
-            if let Some(start) = host.send_time(Instant::now()) {
-                sleep_until(start).await;
+            if host.clear_to_send().await {
                 return Ok(Box::new(LocalPass { _socket: socket, _address: address, slot }));
             }
         }
@@ -151,13 +153,6 @@ impl History {
             samples.pop_front();
         }
         samples.push_back(sample);
-    }
-}
-
-/// Sets no timer for a time that has come: a timer costs a millisecond at least.
-async fn sleep_until(time: Instant) {
-    if time > Instant::now() {
-        tokio::time::sleep_until(time.into()).await;
     }
 }
 

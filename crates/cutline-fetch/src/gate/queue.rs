@@ -10,6 +10,9 @@ use std::{
 
 use cutline_core::Client;
 
+/// The most turns that a client pays back for its urgent requests.
+const MAX_DEBT: f64 = 100.0;
+
 pub(super) struct Queue<T> {
     lanes: Vec<Lane<T>>,
     /// What the lane that went last had spent.
@@ -132,6 +135,3 @@ impl<T> Queue<T> {
         taken
     }
 }
-
-/// The most turns that a client pays back for its urgent requests.
-const MAX_DEBT: f64 = 100.0;

@@ -68,6 +68,10 @@ impl Tls {
         }
         let mut roots = self.given.clone();
         roots.add_parsable_certificates(system.certs);
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, and is far quicker to build"
+        )]
         let config =
             ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
                 .with_safe_default_protocol_versions()

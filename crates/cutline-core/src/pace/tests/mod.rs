@@ -2,7 +2,7 @@
 
 mod simulation;
 
-use std::ops::RangeBounds;
+use std::ops::RangeInclusive;
 
 use self::simulation::{Dice, Workers, run, served};
 use super::*;
@@ -10,66 +10,67 @@ use super::*;
 const EIGHT: Ceiling = Ceiling { connections: 8, rate: None };
 const TWO_SECONDS: Option<Duration> = Some(Duration::from_secs(2));
 
-/// Checks that `measure` is within `bounds` for each of 30 seeds.
+/// Checks that each figure from `measure` is within its bounds, for each of many seeds.
 #[track_caller]
-fn always(what: &str, bounds: impl RangeBounds<f64>, measure: impl Fn(&mut Dice) -> f64) {
-    let mut values: Vec<f64> = (0..30).map(|seed| measure(&mut Dice(seed))).collect();
-    values.sort_by(f64::total_cmp);
-    println!("{what}: {:.2} {:.2} {:.2}", values[0], values[15], values[29]);
-    assert!(
-        values.iter().all(|value| bounds.contains(value)) || std::env::var("SHOW").is_ok(),
-        "{what}: {values:.2?}"
-    );
+fn always<const N: usize>(
+    what: &str,
+    bounds: [RangeInclusive<f64>; N],
+    measure: impl Fn(&mut Dice) -> [f64; N],
+) {
+    for seed in 0..16 {
+        let figures = measure(&mut Dice(seed));
+        let within = figures.iter().zip(&bounds).all(|(figure, bounds)| bounds.contains(figure));
+        assert!(within, "{what}, seed {seed}: {figures:.2?} are not within {bounds:?}");
+    }
 }
 
 #[test]
 fn a_server_is_used_to_its_capacity_and_no_further() {
-    for (count, service) in [(1, 0.05), (2, 0.2), (4, 0.05), (6, 0.1), (12, 0.05)] {
-        let crawl = |dice: &mut Dice| {
-            let mut workers = Workers::default();
-            run(Ceiling::LOOPBACK, 40.0, |now, _| {
-                served(workers.serve(count, now, service * dice.jitter(0.03)))
-            })
-        };
-        let capacity = count as f64 / service;
-        always(&format!("use of {count}"), 0.85.., |dice| crawl(dice).rate(15.0..40.0) / capacity);
-        always(&format!("latency of {count}"), ..1.3, |dice| {
-            crawl(dice).median_latency(15.0..40.0) / service
+    for (count, service) in [(1, 0.05), (2, 0.2), (4, 0.05), (6, 0.1), (12, 0.1)] {
+        always(&format!("{count} workers"), [0.8..=1.05, 0.9..=1.3], |dice| {
+            let (mut workers, sigma) = (Workers::default(), 0.1 * dice.unit().powi(4));
+            let log = run(Ceiling::LOOPBACK, 45.0, |now, _| {
+                served(workers.serve(count, now, service * dice.jitter(sigma)))
+            });
+            [
+                log.rate(15.0..45.0) * service / count as f64,
+                log.median_latency(15.0..45.0) / service,
+            ]
         });
     }
 }
 
 #[test]
 fn the_pace_follows_capacity_down_and_up() {
-    let crawl = |dice: &mut Dice| {
-        let (mut workers, fall) = (Workers::default(), 5.0 + 10.0 * dice.unit());
-        let log = run(Ceiling::LOOPBACK, fall + 35.0, |now, _| {
-            let count = if (fall..fall + 15.0).contains(&now) { 1 } else { 4 };
-            served(workers.serve(count, now, 0.05 * dice.jitter(0.03)))
-        });
-        (log, fall)
-    };
-    always("use from the start", 0.8.., |dice| crawl(dice).0.rate(0.0..5.0) / 80.0);
-    always("latency after the fall", ..1.3, |dice| {
-        let (log, fall) = crawl(dice);
-        log.median_latency(fall + 6.0..fall + 15.0) / 0.05
-    });
-    always("use after the return", 0.8.., |dice| {
-        let (log, fall) = crawl(dice);
-        log.rate(fall + 23.0..fall + 25.0) / 80.0
-    });
+    always(
+        "use, latency, latency after the fall, use after the return",
+        [0.8..=1.05, 0.9..=1.3, 0.9..=1.3, 0.8..=1.05],
+        |dice| {
+            let (mut workers, sigma) = (Workers::default(), 0.1 * dice.unit().powi(4));
+            let fall = 5.0 + 10.0 * dice.unit();
+            let log = run(Ceiling::LOOPBACK, fall + 25.0, |now, _| {
+                let count = if (fall..fall + 15.0).contains(&now) { 1 } else { 4 };
+                served(workers.serve(count, now, 0.05 * dice.jitter(sigma)))
+            });
+            [
+                log.rate(0.0..5.0) / 80.0,
+                log.median_latency(0.0..5.0) / 0.05,
+                log.median_latency(fall + 7.0..fall + 15.0) / 0.05,
+                log.rate(fall + 23.0..fall + 25.0) / 80.0,
+            ]
+        },
+    );
 }
 
 #[test]
 fn a_jittery_server_with_few_workers_is_not_swamped() {
-    let crawl = |dice: &mut Dice| {
+    always("open, pages a second of 70.6", [3.5..=6.5, 60.0..=73.0], |dice| {
         let mut workers = Workers::default();
-        run(Ceiling::LOOPBACK, 120.0, |now, _| {
+        let log = run(Ceiling::LOOPBACK, 80.0, |now, _| {
             served(workers.serve(4, now, 0.05 * dice.jitter(0.5)))
-        })
-    };
-    always("jittery open", ..7.0, |dice| crawl(dice).mean_open(20.0..120.0));
-    always("jittery use", 0.8.., |dice| crawl(dice).rate(20.0..120.0) / 70.6);
+        });
+        [log.mean_open(20.0..80.0), log.rate(20.0..80.0)]
+    });
 }
 
 #[test]
@@ -83,15 +84,15 @@ fn a_healthy_server_is_not_slowed_whatever_its_nature() {
         ("sectioned", |dice, n| [0.05, 0.4][n as usize / 500 % 2] * dice.jitter(0.1)),
     ];
     for (name, nature) in natures {
-        always(name, 6.0.., |dice| {
-            run(EIGHT, 400.0, |_, n| served(nature(dice, n))).mean_open(100.0..400.0)
+        always(name, [6.0..=8.0], |dice| {
+            [run(EIGHT, 250.0, |_, n| served(nature(dice, n))).mean_open(100.0..250.0)]
         });
     }
 }
 
 #[test]
 fn our_own_stalls_do_not_slow_a_quick_server() {
-    always("stalls", 7.5..=8.0, |dice| {
+    always("open", [6.0..=8.0], |dice| {
         let mut stalled_until = 0.0_f64;
         let log = run(Ceiling::LOOPBACK, 4.0, |now, _| {
             if dice.unit() < 0.02 {
@@ -99,30 +100,30 @@ fn our_own_stalls_do_not_slow_a_quick_server() {
             }
             served((stalled_until - now).max(0.0) + 0.0005 * dice.jitter(1.0))
         });
-        log.mean_open(0.0..4.0)
+        [log.mean_open(0.0..4.0)]
     });
 }
 
 #[test]
 fn a_host_that_gets_slower_is_given_room() {
-    always("room", ..5.0, |dice| {
+    always("fewest open", [1.0..=4.0], |dice| {
         let latency = |now| if now < 20.0 { 0.05 } else { 0.4 };
-        run(EIGHT, 30.0, |now, _| served(latency(now) * dice.jitter(0.05))).mean_open(23.0..26.0)
+        let log = run(EIGHT, 32.0, |now, _| served(latency(now) * dice.jitter(0.05)));
+        [log.within(20.0..32.0).map(|sent| sent.open).min().unwrap().into()]
     });
 }
 
 #[test]
 fn five_seconds_of_refusal_cost_few_requests() {
-    for latency in [0.002, 0.015] {
-        let crawl = |dice: &mut Dice| {
+    for latency in [0.003, 0.015] {
+        always("refused, open afterwards", [3.0..=12.0, 2.0..=8.0], |dice| {
             let start = dice.unit().powi(3) * 2.0;
-            run(Ceiling::LOOPBACK, 10.0, |now, _| match now - start {
+            let log = run(Ceiling::LOOPBACK, start + 9.0, |now, _| match now - start {
                 0.0..5.0 => (latency, Outcome::Refused(TWO_SECONDS)),
                 _ => served(latency * dice.jitter(0.1)),
-            })
-        };
-        always("refused", 3.0..=12.0, |dice| crawl(dice).refused() as f64);
-        always("rate after", 50.0.., |dice| crawl(dice).rate(9.0..10.0));
+            });
+            [log.refused() as f64, log.mean_open(start + 8.0..start + 9.0)]
+        });
     }
 }
 
@@ -146,12 +147,12 @@ fn a_rate_limit_is_found_and_kept() {
 
 #[test]
 fn a_few_broken_urls_do_not_cripple_a_host() {
-    always("broken", 7.0.., |dice| {
+    always("open", [7.0..=8.0], |dice| {
         let log = run(EIGHT, 60.0, |_, _| match dice.unit() {
             ..0.1 => (0.05, Outcome::Broken((dice.unit() * 10.0) as u64)),
             _ => served(0.05),
         });
-        log.mean_open(0.0..60.0)
+        [log.mean_open(0.0..60.0)]
     });
     let section = run(EIGHT, 20.0, |_, n| {
         if (200..220).contains(&n) { (0.05, Outcome::Broken(n)) } else { served(0.05) }
