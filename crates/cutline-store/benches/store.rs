@@ -75,6 +75,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             writer.commit(number as u64)?;
         }
     }
+    writer.commit(pages as u64)?;
+    let each = (start.elapsed() - generating) / pages as u32;
+    println!("index: {each:.2?} of CPU for each of {pages} pages of {WORDS_PER_PAGE} words");
+
     for number in 1..=10 {
         let mut record = prose.page(pages + number, 320_000);
         record.raw.iter_mut().for_each(|page| page.text += "needle");
@@ -82,8 +86,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     writer.commit(u64::MAX)?;
     writer.close()?;
-    let each = (start.elapsed() - generating) / pages as u32;
-    println!("index: {each:.0?} of CPU for each of {pages} pages of {WORDS_PER_PAGE} words");
 
     let index = Index::open(&dir)?;
     for (kind, pattern, words) in [

@@ -7,6 +7,7 @@ use tantivy::TantivyDocument;
 use url::{Position, Url};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::excerpt::excerpt;
 use super::schema::FIELDS;
 
 /// What divides a page's subject from its site's name in a title.
@@ -30,7 +31,7 @@ impl Entry {
         let key = key(&record.client, &record.url);
         let title = page.title.as_deref().unwrap_or_default();
         let headings: usize = page.headings.iter().map(|heading| heading.text.len()).sum();
-        let bytes = page.text.len() + headings + 2 * title.len() + 4 * url.as_str().len() + 1024;
+        let bytes = 2 * (page.text.len() + title.len()) + headings + 4 * url.as_str().len() + 1024;
 
         let mut document = TantivyDocument::with_capacity(bytes);
         document.add_bytes(fields.key, &key);
@@ -44,9 +45,7 @@ impl Entry {
         }
         document.add_text(fields.description, page.description.as_deref().unwrap_or_default());
         document.add_text(fields.body, &page.text);
-        if !page.nosnippet.is_empty() {
-            document.add_text(fields.quotable, Vec::from_iter(page.quotable()).join("\n"));
-        }
+        document.add_text(fields.quotable, excerpt(&Vec::from_iter(page.quotable()).join("\n")));
         if let Some(characters) = record.documents().filter_map(max_snippet).min() {
             document.add_u64(fields.max_snippet, characters);
         }

@@ -23,6 +23,7 @@
 mod backlog;
 mod entry;
 mod error;
+mod excerpt;
 mod merge;
 mod occurrences;
 mod rank;

@@ -60,7 +60,7 @@ impl Index {
         let mut loaded = self.loaded.lock();
         if loaded.as_ref().is_none_or(|loaded| loaded.meta != meta) {
             let Some(index) = open_existing(&self.dir)? else { return Ok(None) };
-            // A block of stored text is as large as its largest page, so none is cached.
+            // Hits seldom share a block of stored text, and each segment would have a cache.
             let reader = index.reader_builder().doc_store_cache_num_blocks(0);
             let reader = reader.reload_policy(ReloadPolicy::Manual).try_into()?;
             *loaded = Some(Loaded { meta, reader });
@@ -73,8 +73,7 @@ fn hit(page: &TantivyDocument, score: f32, query: &Parsed<'_>) -> Hit {
     let text = |field| page.get_first(field).and_then(|value| value.as_str()).unwrap_or_default();
     let most = page.get_first(FIELDS.max_snippet).and_then(|value| value.as_u64());
     let most = most.and_then(|most| most.try_into().ok()).unwrap_or(usize::MAX);
-    let body = page.get_first(FIELDS.quotable).map_or(FIELDS.body, |_| FIELDS.quotable);
-    let snippet = snippet(text(FIELDS.description), text(body), &query.required, most);
+    let snippet = snippet(text(FIELDS.description), text(FIELDS.quotable), &query.required, most);
     Hit {
         url: text(FIELDS.url).to_owned(),
         title: text(FIELDS.title).replace(char::is_control, " "),

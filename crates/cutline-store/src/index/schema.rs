@@ -29,7 +29,7 @@ pub(super) struct Fields {
     pub(super) order: Field,
     /// The most characters that the page allows in a snippet, if it says.
     pub(super) max_snippet: Field,
-    /// What snippets may quote, where `data-nosnippet` makes that less than the body.
+    /// What snippets may quote of the body.
     pub(super) quotable: Field,
     pub(super) title: Field,
     /// The title up to its first separator, which leaves out the site's name.
@@ -86,7 +86,7 @@ impl Fields {
             place: schema.add_text_field("place", words()),
             headings: schema.add_text_field("headings", words()),
             description: schema.add_text_field("description", words() | STORED),
-            body: schema.add_text_field("body", words() | STORED),
+            body: schema.add_text_field("body", words()),
             schema: schema.build(),
         }
     }

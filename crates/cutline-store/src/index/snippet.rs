@@ -11,7 +11,7 @@ use super::{SNIPPET_CHARS, terms};
 
 /// This much of a page is read word by word. Further on, only the surroundings of the query's
 /// words as typed are, so that a long page costs little more than a short one.
-const READ_BYTES: usize = 16 << 10;
+const READ_BYTES: usize = 8 << 10;
 
 /// How many of those surroundings are read for each clause.
 const PLACES: usize = 8;

@@ -57,12 +57,16 @@ impl Stem {
             return Self { kept: word.len(), ending: [0, 0] };
         }
         let hash = xxh3_64(word.as_bytes());
-        let slot = &STEMS[hash as usize % STEMS.len()];
-        let cached = slot.load(Relaxed);
-        let [kept, first, second, ..] = cached.to_le_bytes();
-        if cached >> 24 == hash >> 24 && word.is_char_boundary(kept.into()) {
+        let index = hash as usize % STEMS.len();
+        let (slot, spare) = (&STEMS[index], &STEMS[index ^ 1]);
+        let cached = [slot, spare].map(|slot| slot.load(Relaxed));
+        if let Some(found) = cached.into_iter().find(|cached| cached >> 24 == hash >> 24)
+            && let [kept, first, second, ..] = found.to_le_bytes()
+            && word.is_char_boundary(kept.into())
+        {
             return Self { kept: kept.into(), ending: [first, second] };
         }
+        let slot = if cached[0] != 0 && cached[1] == 0 { spare } else { slot };
         let stem = Self::compute(word);
         let packed = u32::from_le_bytes([stem.kept as u8, stem.ending[0], stem.ending[1], 0]);
         slot.store(hash >> 24 << 24 | u64::from(packed), Relaxed);

@@ -231,7 +231,7 @@ fn only_commits_last() {
 
 #[test]
 fn a_snippet_shows_the_words_wherever_they_are() {
-    let filler = "Nothing needless is here. ".repeat(4000);
+    let filler = "Nothing needless is here. ".repeat(10_000);
     let deep = format!("{filler}A Needle lies in haystacks.\n{filler}");
     let described = |page: &mut Document| page.description = Some("All about tea.".to_owned());
     let index = Fixture::of([
@@ -239,9 +239,7 @@ fn a_snippet_shows_the_words_wherever_they_are() {
         page("1", "", "Use pg_dump,\nnot dump.\x1b[2J"),
         with(page("2", "Teapot", "Menu\nThe Cafés serve tea."), described),
     ]);
-    assert!(
-        index.snippet("needle haystack").starts_with("A [Needle] lies in [haystacks]. Nothing")
-    );
+    assert!(index.snippet("needle haystack").starts_with("A [Needle] lies in [haystacks]."));
     assert!(index.search("needle").hits[0].snippet.chars().count() <= SNIPPET_CHARS);
     assert_eq!(index.snippet("pg_dump"), "Use [pg_dump], not dump. [2J");
     assert_eq!(index.snippet("cafe tea"), "The [Cafés] serve [tea].");
