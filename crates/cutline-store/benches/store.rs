@@ -1,6 +1,6 @@
 //! What a page costs to archive and index, and how long searches take.
 //!
-//! `cargo bench -p cutline-store --bench store [-- PAGES]`
+//! `cargo bench -p cutline-store --bench store [-- PAGES [WORDS_PER_PAGE]]`
 
 use std::error::Error;
 use std::time::{Duration, Instant};
@@ -11,7 +11,6 @@ use cutline_store::archive::Capture;
 use cutline_store::index::{Entry, Index, IndexWriter, Query};
 
 const VOCABULARY: usize = 50_000;
-const WORDS_PER_PAGE: usize = 2500;
 const PAGES_PER_COMMIT: usize = 5000;
 
 /// Made-up words with the frequencies of Zipf's law.
@@ -53,10 +52,11 @@ impl Prose {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let pages = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(100_000);
+    let mut numbers = std::env::args().filter_map(|arg| arg.parse().ok());
+    let (pages, words) = (numbers.next().unwrap_or(100_000), numbers.next().unwrap_or(2500));
     let (dir, mut prose) = (tempfile::tempdir()?, Prose::new());
 
-    let body = prose.words(WORDS_PER_PAGE * 2).into_bytes();
+    let body = prose.words(4500).into_bytes();
     let start = ThreadTime::now();
     let record = FetchRecord::default();
     let capture = |_| Capture::response("http://a/", "c", &record, b"GET", b"", &body, None).size();
@@ -68,7 +68,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (start, mut generating) = (ProcessTime::now(), Duration::ZERO);
     for number in 1..=pages {
         let before = ThreadTime::now();
-        let record = prose.page(number, WORDS_PER_PAGE);
+        let record = prose.page(number, words);
         generating += before.elapsed();
         writer.put(Entry::of(&record).ok_or("no entry")?)?;
         if number % PAGES_PER_COMMIT == 0 {
@@ -77,7 +77,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     writer.commit(pages as u64)?;
     let each = (start.elapsed() - generating) / pages as u32;
-    println!("index: {each:.2?} of CPU for each of {pages} pages of {WORDS_PER_PAGE} words");
+    println!("index: {each:.2?} of CPU for each of {pages} pages of {words} words");
 
     for number in 1..=10 {
         let mut record = prose.page(pages + number, 320_000);

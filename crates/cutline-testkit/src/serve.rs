@@ -133,9 +133,9 @@ fn body(reply: Reply, flight: InFlight) -> Body {
         }
         // Pausing makes hyper flush, so that each piece is a write of its own.
         if drip.is_zero() {
-            tokio::task::yield_now().await
+            tokio::task::yield_now().await;
         } else {
-            sleep(drip).await
+            sleep(drip).await;
         }
         let piece = rest.split_to(sizes.next()?.min(rest.len()));
         flight.sent(piece.len());
