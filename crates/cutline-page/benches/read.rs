@@ -24,32 +24,37 @@ fn main() -> std::io::Result<()> {
     println!("{:>10} {:>10} {:>10}", "read_links", "read", "layout");
     for file in &files {
         let body = std::fs::read(file)?;
-        let [links, all, map] = times(&body).map(|time| time.as_micros());
+        let [links, all, map] = times(&body, 1).map(|time| time.as_micros());
         println!("{links:>7} µs {all:>7} µs {map:>7} µs  {file}, {} bytes", body.len());
     }
     for (name, start, piece) in SHAPES.iter().filter(|_| files.is_empty()) {
         let page = |count| format!("{start}{}>", piece.repeat(count));
-        let [small, big] = [10_000, 100_000].map(|count| times(page(count).as_bytes()));
+        // Equal work on both sides, so that other processes disturb them alike.
+        let (small, big) = (times(page(10_000).as_bytes(), 10), times(page(100_000).as_bytes(), 1));
         let [links, all, map] = [0, 1, 2].map(|reader| big[reader].div_duration_f64(small[reader]));
         println!("{links:>9.1}x {all:>9.1}x {map:>9.1}x  {name}");
     }
     Ok(())
 }
 
-fn times(body: &[u8]) -> [Duration; 3] {
+fn times(body: &[u8], batch: u32) -> [Duration; 3] {
     let url = "https://docs.example/3/library/page.html".parse().expect("it is a URL");
     let headers = http::HeaderMap::new();
     let source = Source::new(&url, body, Some("text/html"), &headers, &[]);
-    [best(|| read_links(&source)), best(|| read(&source)), best(|| layout(&source))]
+    [
+        best(batch, || read_links(&source)),
+        best(batch, || read(&source)),
+        best(batch, || layout(&source)),
+    ]
 }
 
-/// The shortest of many runs, which is the least disturbed by other work on the machine.
-fn best<T>(work: impl Fn() -> T) -> Duration {
+/// The time of one run in the quickest of many batches, which is the least disturbed by other work on the machine.
+fn best<T>(batch: u32, work: impl Fn() -> T) -> Duration {
     let (began, mut best) = (Instant::now(), Duration::MAX);
     while began.elapsed() < Duration::from_millis(400) {
         let start = Instant::now();
-        black_box(work());
-        best = best.min(start.elapsed());
+        (0..batch).for_each(|_| drop(black_box(work())));
+        best = best.min(start.elapsed() / batch);
     }
     best
 }

@@ -14,6 +14,12 @@ pub(crate) const fn set(mut members: &[u8]) -> [bool; 256] {
     table
 }
 
+/// The eight bytes from `at`, if there are that many.
+#[inline(always)]
+pub(crate) fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
+    bytes[at..].first_chunk().copied().map(u64::from_le_bytes)
+}
+
 /// The bytes of `word` that are less than `bound`, which is at most 128.
 #[inline(always)]
 pub(crate) fn below(word: u64, bound: u8) -> u64 {
@@ -26,7 +32,13 @@ pub(crate) fn equal(word: u64, byte: u8) -> u64 {
     below(word ^ (ONES * u64::from(byte)), 1)
 }
 
-/// The index of the first byte in `mask`.
+/// `word` with its ASCII letters in lower case.
+#[inline(always)]
+pub(crate) fn to_lowercase(word: u64) -> u64 {
+    word | (below(word, b'Z' + 1) & !below(word, b'A')) >> 2
+}
+
+/// The index of the first byte in `mask`; 8 if there is none.
 #[inline(always)]
 pub(crate) fn first(mask: u64) -> usize {
     mask.trailing_zeros() as usize / 8

@@ -1,6 +1,6 @@
 //! Text as it is read: one space between words, and a line for each block.
 
-use crate::bytes;
+use crate::bytes::{self, word_at};
 
 /// What is owed between the text so far and any that follows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,10 +116,7 @@ pub(crate) fn one_line(text: &str, escaped: bool) -> String {
 fn tidy_len(text: &[u8]) -> usize {
     let mut len = 1;
     // Each byte is looked at together with the one before it.
-    while let (Some(before), Some(word)) =
-        (text[len - 1..].first_chunk(), text[len..].first_chunk())
-    {
-        let (before, word) = (u64::from_le_bytes(*before), u64::from_le_bytes(*word));
+    while let Some((before, word)) = word_at(text, len - 1).zip(word_at(text, len)) {
         let doubled = bytes::equal(before, b' ') & bytes::equal(word, b' ');
         let stops = bytes::below(word, b' ') | bytes::equal(word, b'&') | doubled;
         if stops != 0 {

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::tokenizer::{Attribute, ends_name};
+use super::tokenizer::{Attribute, ends_name, signature};
 use super::{Name, Span};
 
 /// An element's start tag and its place. `'a` is the document's lifetime.
 pub(crate) struct Element<'a, 't> {
     pub(super) html: &'a str,
     pub(super) attributes: &'t [Attribute],
+    pub(super) signatures: u64,
     pub(crate) name: Name,
     /// The start tag.
     pub(crate) span: Span,
@@ -26,6 +27,10 @@ impl<'a> Element<'a, '_> {
     /// Where an attribute's value stands. Of repeated attributes, the first counts.
     #[inline(always)]
     pub(crate) fn span_of(&self, name: &str) -> Option<Span> {
+        (self.signatures & signature(name.as_bytes()) != 0).then(|| self.search(name))?
+    }
+
+    fn search(&self, name: &str) -> Option<Span> {
         let html = self.html.as_bytes();
         let found = self.attributes.iter().find(|attribute| {
             attribute.name.len() == name.len()
@@ -41,12 +46,12 @@ impl<'a> Element<'a, '_> {
     }
 
     /// An attribute's value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, name: &str) -> Option<Cow<'a, str>> {
         self.raw(name).map(unescape)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has(&self, name: &str) -> bool {
         self.span_of(name).is_some()
     }

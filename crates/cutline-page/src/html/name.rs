@@ -194,6 +194,12 @@ impl Key {
         key
     }
 
+    /// The key of the first `len` bytes of a little-endian word, for `len` from 1 to 8.
+    #[inline(always)]
+    pub(super) fn of_word(word: u64, len: usize) -> Self {
+        Self((crate::bytes::to_lowercase(word).swap_bytes() >> (64 - 8 * len)).into())
+    }
+
     pub(super) const fn then(self, byte: u8) -> Self {
         Self(self.0 << 8 | byte.to_ascii_lowercase() as u128)
     }

@@ -9,6 +9,7 @@ use memchr::{memchr, memmem};
 
 use super::Span;
 use super::name::{Key, Name};
+use crate::bytes::{self, word_at};
 
 #[derive(Debug)]
 pub(crate) enum Token {
@@ -45,11 +46,13 @@ pub(crate) struct Tokenizer<'a> {
     input: &'a [u8],
     at: usize,
     attributes: Vec<Attribute>,
+    /// The union of their names' signatures.
+    pub(super) signatures: u64,
 }
 
 impl<'a> Tokenizer<'a> {
     pub(crate) fn new(input: &'a [u8], span: Span) -> Self {
-        Self { input: &input[..span.end], at: span.start, attributes: Vec::new() }
+        Self { input: &input[..span.end], at: span.start, attributes: Vec::new(), signatures: 0 }
     }
 
     /// The attributes of the last tag, repeats included.
@@ -93,6 +96,7 @@ impl<'a> Tokenizer<'a> {
         let (input, start) = (self.input, self.at);
         self.at = input.len();
         self.attributes.clear();
+        self.signatures = 0;
         let (key, mut at) = name(input, start + opener)?;
         let mut self_closing = false;
         loop {
@@ -110,7 +114,16 @@ impl<'a> Tokenizer<'a> {
     #[inline(always)]
     fn attribute(&mut self, start: usize) -> Option<usize> {
         let input = self.input;
-        let name = start..position(input, start + 1, |byte| ENDS_ATTRIBUTE[usize::from(byte)])?;
+        let letters = word_at(input, start + 1).map_or(0, |w| bytes::first(bytes::below(w, b'A')));
+        let end = position(input, start + 1 + letters, |byte| ENDS_ATTRIBUTE[usize::from(byte)])?;
+        let name = start..end;
+        self.signatures |= signature(&input[name.clone()]);
+        if let Some(b"=\"") = input[end..].first_chunk() {
+            let value = end + 2..find(b'"', input, end + 2)?;
+            let after = value.end + 1;
+            self.attributes.push(Attribute { name, value });
+            return Some(after);
+        }
         let skip_space = |from| position(input, from, |byte| !byte.is_ascii_whitespace());
         let at = skip_space(name.end)?;
         let (value, after) = if input[at] == b'=' {
@@ -178,10 +191,14 @@ impl<'a> Tokenizer<'a> {
     }
 }
 
-/// The tag name at `at`, and the position after it.
+/// The tag name that starts with the letter at `at`, and the position after it.
 #[inline(always)]
 fn name(input: &[u8], mut at: usize) -> Option<(Key, usize)> {
     let mut key = Key::EMPTY;
+    if let Some(word) = word_at(input, at) {
+        let letters = bytes::first(bytes::below(word, b'A'));
+        (key, at) = (Key::of_word(word, letters), at + letters);
+    }
     loop {
         let byte = *input.get(at)?;
         if ends_name(byte) {
@@ -191,13 +208,19 @@ fn name(input: &[u8], mut at: usize) -> Option<(Key, usize)> {
     }
 }
 
+/// One bit, the same for an attribute's name in any case. It rules most names out at a glance.
+#[inline(always)]
+pub(super) fn signature(name: &[u8]) -> u64 {
+    1 << ((usize::from(name[0] & 0x1F) + 11 * name.len()) % 64)
+}
+
 #[inline(always)]
 pub(super) fn ends_name(byte: u8) -> bool {
     ENDS_NAME[usize::from(byte)]
 }
 
-static ENDS_NAME: [bool; 256] = crate::bytes::set(b"\t\n\x0C\r />");
-static ENDS_ATTRIBUTE: [bool; 256] = crate::bytes::set(b"\t\n\x0C\r />=");
+static ENDS_NAME: [bool; 256] = bytes::set(b"\t\n\x0C\r />");
+static ENDS_ATTRIBUTE: [bool; 256] = bytes::set(b"\t\n\x0C\r />=");
 
 #[inline(always)]
 fn position(input: &[u8], from: usize, wanted: impl Fn(u8) -> bool) -> Option<usize> {
@@ -208,12 +231,12 @@ fn position(input: &[u8], from: usize, wanted: impl Fn(u8) -> bool) -> Option<us
 #[inline(always)]
 fn find(needle: u8, input: &[u8], mut from: usize) -> Option<usize> {
     for _ in 0..2 {
-        let Some(word) = input[from..].first_chunk() else { break };
-        let found = crate::bytes::equal(u64::from_le_bytes(*word), needle);
+        let Some(word) = word_at(input, from) else { break };
+        let found = bytes::equal(word, needle);
         if found != 0 {
-            return Some(from + crate::bytes::first(found));
+            return Some(from + bytes::first(found));
         }
-        from += word.len();
+        from += size_of_val(&word);
     }
     Some(from + memchr(needle, &input[from..])?)
 }

@@ -21,8 +21,14 @@ pub(super) struct Reference<'a> {
 
 impl<'a> Reference<'a> {
     /// The link that `element` makes, if it makes one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(element: &Element<'a, '_>) -> Option<Self> {
+        use Name::{A, Area, Frame, Iframe, Link};
+        matches!(element.name, A | Area | Frame | Iframe | Link)
+            .then(|| Self::of_linking(element))?
+    }
+
+    fn of_linking(element: &Element<'a, '_>) -> Option<Self> {
         let rel = || element.raw("rel").unwrap_or_default();
         let (href, rel) = match element.name {
             Name::A if element.foreign => {

@@ -254,6 +254,7 @@ impl<'a, V: Visitor<'a>> Walker<'a, '_, V> {
         Element {
             html: self.html,
             attributes: tokens.attributes(),
+            signatures: tokens.signatures,
             name: tag.name,
             span: tag.span.clone(),
             content: tag.span.end..tag.span.end,
