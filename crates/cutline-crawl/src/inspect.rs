@@ -38,6 +38,8 @@ impl Default for InspectOptions {
 pub struct Inspection {
     /// Its record. The state is what a crawl would make of it, duplicates apart.
     pub record: PageRecord,
+    /// The headers of the last response.
+    pub headers: http::HeaderMap,
     /// The decoded bytes that were kept.
     pub body: Bytes,
     /// The HTML after its scripts ran, if it was rendered.
@@ -105,12 +107,24 @@ fn answered(
     rendered: Rendered,
 ) -> Inspection {
     record.url = url.to_string();
-    Inspection { record, body: response.body, html: rendered.html, screenshot: rendered.screenshot }
+    Inspection {
+        record,
+        headers: response.headers,
+        body: response.body,
+        html: rendered.html,
+        screenshot: rendered.screenshot,
+    }
 }
 
 fn failed(url: &Url, client: &Client, failure: Failure) -> Inspection {
     let mut record = PageRecord::new(url.as_str(), &*client.name);
     record.final_url = failure.url.into();
     record.conclude(failure.cause, failure.message);
-    Inspection { record, body: Bytes::new(), html: None, screenshot: None }
+    Inspection {
+        record,
+        headers: http::HeaderMap::new(),
+        body: Bytes::new(),
+        html: None,
+        screenshot: None,
+    }
 }

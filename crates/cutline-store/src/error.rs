@@ -97,6 +97,11 @@ impl From<ArchiveError> for StoreError {
 
 impl From<IndexError> for StoreError {
     fn from(error: IndexError) -> Self {
+        // A failure on one of tantivy's own threads comes back as text alone.
+        let no_space = io::Error::from(rustix::io::Errno::NOSPC).to_string();
+        if error.source().unwrap_or(&error).to_string().contains(&no_space) {
+            return Self::Full(Box::new(error));
+        }
         Self::unless_full(error, Self::Index)
     }
 }

@@ -35,6 +35,7 @@ pub struct Page {
     pub(crate) content: Option<Content>,
     pub(crate) record: Option<Vec<u8>>,
     pub(crate) capture: Option<Capture>,
+    pub(crate) screenshot: Option<Vec<u8>>,
     weight: usize,
 }
 
@@ -77,7 +78,14 @@ impl Page {
                 + text,
             record: encoded,
             capture,
+            screenshot: None,
         }
+    }
+
+    /// Keeps a PNG of the page with its record.
+    pub fn add_screenshot(&mut self, png: Vec<u8>) {
+        self.weight += png.len();
+        self.screenshot = Some(png);
     }
 
     /// Roughly how many bytes of memory it holds.

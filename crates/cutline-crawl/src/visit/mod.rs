@@ -4,6 +4,7 @@
 
 mod discover;
 mod hops;
+mod pictures;
 mod revisit;
 
 use std::{sync::Arc, time::Duration};
@@ -15,6 +16,7 @@ use cutline_core::{
 };
 use cutline_fetch::{Follow, Request, Response};
 use cutline_page::sitemap;
+use cutline_render::Job;
 use cutline_store::{
     Detail, Page,
     archive::Capture,
@@ -24,7 +26,7 @@ use http::StatusCode;
 use parking_lot::Mutex;
 use url::Url;
 
-use self::{discover::Discoverer, revisit::Revisits};
+use self::{discover::Discoverer, pictures::Pictures, revisit::Revisits};
 use crate::{
     CrawlOptions, Platform, Progress,
     crawl::PageHook,
@@ -44,6 +46,7 @@ pub(crate) struct Visitor {
     discoverer: Arc<Discoverer>,
     revisits: Revisits,
     not_found: NotFoundPages,
+    pictures: Pictures,
     detail: Detail,
     on_page: Option<PageHook>,
     /// Origins that targets redirected to, for the catalogue to remember.
@@ -110,6 +113,7 @@ impl Visitor {
             discoverer: Arc::new(Discoverer::new(Arc::clone(&scope), options)),
             revisits: Revisits::new(options.watch),
             not_found: NotFoundPages::default(),
+            pictures: Pictures::new(options.detail),
             detail: options.detail,
             landings: Mutex::default(),
             platform,
@@ -193,8 +197,8 @@ impl Visitor {
     /// Renders a page that was read.
     pub(crate) async fn render(&self, visit: &Visit, mut read: Read) -> Done {
         let Read { record, response, cold } = &mut read;
-        let cold = *cold;
-        let adjust = |job: &mut cutline_render::Job| (job.follow, job.cold) = (Follow::None, cold);
+        let settings = (Follow::None, *cold, self.pictures.are_wanted());
+        let adjust = |job: &mut Job| (job.follow, job.cold, job.screenshot) = settings.clone();
         let rendered = self.platform.render(record, response, &visit.client, adjust).await;
         let mut found = Vec::new();
         self.discoverer.on_rendered(visit, record, response, &rendered, &mut found);
@@ -334,7 +338,15 @@ impl Visitor {
                 None => bytes,
             });
         }
-        self.done(visit, hops::unfold(record), capture, found)
+        let picture =
+            self.pictures.of(&self.platform, &record, &response, &visit.client, rendered).await;
+        let mut done = self.done(visit, hops::unfold(record), capture, found);
+        if let (Outcome::Pages(pages), Some(png)) = (&mut done.outcome, picture)
+            && let Some(page) = pages.last_mut()
+        {
+            page.add_screenshot(png);
+        }
+        done
     }
 
     fn failed(&self, visit: &Visit, failure: &cutline_fetch::Failure) -> Step {

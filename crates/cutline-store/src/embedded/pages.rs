@@ -102,14 +102,16 @@ pub(super) fn write(
             page.content.as_ref().and_then(|content| content.canonical.as_deref()),
         ],
     )?;
-    match &page.record {
-        Some(record) => {
-            let location =
-                page.capture.as_ref().map(|capture| archive.append(capture)).transpose()?;
-            write_record(db, key, record, location)?;
-        }
-        None if previous.is_some() => drop(db.run("DELETE FROM records WHERE url = ?", [key.url])?),
-        None => {}
+    if previous.is_some() {
+        db.run("DELETE FROM records WHERE url = ?", [key.url])?;
+        db.run("DELETE FROM screenshots WHERE url = ?", [key.url])?;
+    }
+    if let Some(png) = &page.screenshot {
+        db.run("INSERT INTO screenshots VALUES (?, ?)", params![key.url, png])?;
+    }
+    if let Some(record) = &page.record {
+        let location = page.capture.as_ref().map(|capture| archive.append(capture)).transpose()?;
+        write_record(db, key, record, location)?;
     }
 
     match page.content.filter(|_| page.state == State::Indexed) {

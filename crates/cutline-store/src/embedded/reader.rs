@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Change, StoreError, Tally, archive,
     folder::Folder,
-    index::{Hits, Index, Query},
+    index::{Hits, Index, IndexError, Query},
 };
 
 /// A store, opened to be read. Any number may be open beside its one writer.
@@ -41,8 +41,8 @@ impl Store {
 
     /// Searches the indexed pages.
     pub fn search(&self, query: &Query) -> Result<Hits, StoreError> {
-        if feed::last_sequence(&self.db)? == 0 {
-            return Ok(Hits::default());
+        if !self.folder.index().exists() && feed::last_sequence(&self.db)? > 0 {
+            return Err(IndexError::Other("its folder is missing".to_owned()).into());
         }
         Ok(Index::open(self.folder.index())?.search(query)?)
     }
@@ -74,6 +74,12 @@ impl Store {
         let location =
             self.id(client, url)?.map(|id| read::location(&self.db, id)).transpose()?.flatten();
         Ok(location.map(|at| archive::read(self.folder.archive(), at)).transpose()?)
+    }
+
+    /// A PNG of a page that an audit flagged.
+    pub fn screenshot(&self, client: &str, url: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        let id = self.id(client, url)?;
+        Ok(self.db.first("SELECT png FROM screenshots WHERE url = ?", [id], |row| row.get(0))?)
     }
 
     /// Calls `each` with the record of every URL met, by client and then by URL.

@@ -72,6 +72,12 @@ CREATE TABLE records (
     record BLOB NOT NULL
 );
 
+-- Pictures of the pages that an audit flagged.
+CREATE TABLE screenshots (
+    url INTEGER PRIMARY KEY,
+    png BLOB NOT NULL
+);
+
 -- The change feed, which the index follows.
 CREATE TABLE changes (
     sequence INTEGER PRIMARY KEY,

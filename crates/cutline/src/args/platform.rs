@@ -89,6 +89,8 @@ pub(crate) struct RenderArgs {
 pub(crate) struct Setup {
     pub(crate) platform: Platform,
     pub(crate) urls: Vec<Url>,
+    /// The folder that is served, if a target is on disk.
+    pub(crate) folder: Option<PathBuf>,
 }
 
 impl Setup {
@@ -145,7 +147,7 @@ impl Setup {
         into.cache_max_age = render.cache_age.unwrap_or(into.cache_max_age);
         render.apply(&mut options.render);
         options.pdf = Some(pdf_reader()?);
-        Ok(Self { platform: Platform::new(options)?, urls })
+        Ok(Self { platform: Platform::new(options)?, urls, folder })
     }
 }
 

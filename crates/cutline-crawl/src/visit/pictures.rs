@@ -1,0 +1,62 @@
+//! Screenshots of the pages that an audit flags.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use cutline_core::{
+    Client, RenderMode,
+    record::{PageRecord, Severity},
+};
+use cutline_fetch::{Follow, Response};
+use cutline_page::Kind;
+use cutline_render::Job;
+use cutline_store::Detail;
+
+use crate::{
+    Platform,
+    examine::{self, Rendered},
+};
+
+/// The most that one run keeps.
+const MAX_PICTURES: u32 = 100;
+
+pub(super) struct Pictures {
+    left: AtomicU32,
+}
+
+impl Pictures {
+    pub(super) fn new(detail: Detail) -> Self {
+        Self { left: AtomicU32::new(if detail == Detail::Audit { MAX_PICTURES } else { 0 }) }
+    }
+
+    pub(super) fn are_wanted(&self) -> bool {
+        self.left.load(Relaxed) > 0
+    }
+
+    /// The picture to keep of a page. One that had no need of a render gets one for this alone.
+    pub(super) async fn of(
+        &self,
+        platform: &Platform,
+        record: &PageRecord,
+        response: &Response,
+        client: &Arc<Client>,
+        rendered: Rendered,
+    ) -> Option<Vec<u8>> {
+        let is_flagged =
+            record.findings.iter().any(|finding| finding.severity >= Severity::Warning);
+        let is_html = record.raw.is_some() && examine::kind(response) == Some(Kind::Html);
+        if !is_flagged || !is_html || client.render == RenderMode::Never || !platform.has_browser()
+        {
+            return None;
+        }
+        self.left.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).ok()?;
+        if record.render.is_some() {
+            return rendered.screenshot;
+        }
+        let mut job = Job::new(response.clone(), Arc::clone(client));
+        (job.follow, job.screenshot) = (Follow::None, true);
+        Box::pin(platform.renderer().ok()?.render(job)).await.screenshot
+    }
+}

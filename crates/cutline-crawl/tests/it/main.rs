@@ -1,0 +1,8 @@
+//! Whole crawls against loopback servers.
+
+mod discovery;
+mod harness;
+mod indexing;
+mod recrawl;
+mod scope;
+mod setbacks;

@@ -1,0 +1,161 @@
+//! Refreshing and watching.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use cutline_crawl::store::{Store, StoreError};
+use cutline_testkit::{Origin, RawOrigin, Reply};
+use parking_lot::Mutex;
+
+use crate::harness::{Bench, asked, page, path_of, until};
+
+type Files = Arc<Mutex<HashMap<&'static str, &'static str>>>;
+
+/// A site that answers conditional requests, and its files.
+async fn tagged(files: &[(&'static str, &'static str)]) -> (Origin, Files) {
+    let files: Files = Arc::new(Mutex::new(files.iter().copied().collect()));
+    let served = Arc::clone(&files);
+    let origin = Origin::start(move |seen| {
+        let Some(body) = served.lock().get(&*seen.path).copied() else { return Reply::status(404) };
+        let tag = format!("\"{}\"", cutline_crawl::render::digest(body.as_bytes()));
+        match seen.header("if-none-match") {
+            Some(known) if known == tag => Reply::status(304),
+            _ if seen.path.ends_with(".js") => Reply::script(body).header("etag", tag),
+            _ => Reply::html(body).header("etag", tag),
+        }
+    });
+    (origin.await, files)
+}
+
+fn changes(bench: &Bench, after: u64) -> Vec<String> {
+    let mut changes = Vec::new();
+    let keep = |change: cutline_crawl::store::Change| {
+        changes.push(format!("{} {:?}", path_of(&change.url), change.change));
+        Ok::<_, StoreError>(())
+    };
+    Store::open(&bench.dir).unwrap().for_each_change(after, keep).unwrap();
+    changes.sort();
+    changes
+}
+
+#[tokio::test]
+async fn a_page_is_rendered_again_only_if_it_or_its_script_changed() {
+    let (origin, files) = tagged(&[
+        ("/", "<p>Home<a href=/a></a><script src=/app.js></script>"),
+        ("/a", "<p>A<script src=/app.js></script>"),
+        ("/app.js", "document.body.append('before')"),
+    ])
+    .await;
+    let mut bench = Bench::of(&origin).await;
+    bench.options.refresh = true;
+    let earlier = origin.log().len();
+    let run = bench.crawl([origin.url("/")]).await.run;
+    assert_eq!([run.unchanged, run.rendered], [2, 0]);
+    let mut answers: Vec<_> = origin.exchanges()[earlier..]
+        .iter()
+        .map(|asked| format!("{} {}", asked.seen.path, asked.status.unwrap()))
+        .collect();
+    answers.sort();
+    assert_eq!(answers, ["/ 304", "/a 304", "/app.js 304", "/robots.txt 404"]);
+
+    files.lock().insert("/app.js", "document.body.append('after')");
+    assert_eq!(bench.crawl([origin.url("/")]).await.run.rendered, 2);
+    assert_eq!([bench.hits("before").len(), bench.hits("after").len()], [0, 2]);
+}
+
+#[tokio::test]
+async fn the_index_and_the_feed_follow_the_site() {
+    let paths =
+        ["/same", "/edited", "/deleted", "/hidden", "/emptied", "/broken", "/copy-of-deleted"];
+    let origin = Origin::site(
+        paths.map(|path| (path, page(&format!("tea {}", path.replace("/copy-of-", "/")), &[]))),
+    )
+    .await;
+    origin.set("/", page("Home", &paths));
+    let mut bench = Bench::of(&origin).await;
+    let before = changes(&bench, 0).len() as u64;
+
+    origin.set("/edited", page("tea and cake", &["/new"]));
+    origin.set("/new", page("tea, new", &[]));
+    origin.set("/deleted", Reply::status(410));
+    origin.set("/hidden", page("tea /hidden", &[]).header("x-robots-tag", "noindex"));
+    origin.set("/emptied", Reply::html(""));
+    origin.set("/broken", Reply::status(500));
+    bench.options.refresh = true;
+    let summary = bench.crawl([origin.url("/")]).await;
+    assert_eq!(bench.hits("tea"), ["/broken", "/copy-of-deleted", "/edited", "/new", "/same"]);
+    assert_eq!(
+        changes(&bench, before),
+        [
+            "/copy-of-deleted New",
+            "/deleted Removed",
+            "/edited Changed",
+            "/emptied Removed",
+            "/hidden Removed",
+            "/new New"
+        ]
+    );
+    assert_eq!(summary.tally.stale.count, 1);
+    assert!(bench.page("/broken").refresh_error.unwrap().contains("500"));
+
+    origin.set("/broken", page("tea /broken", &[]));
+    bench.options.refresh = false;
+    assert_eq!(bench.crawl([origin.url("/")]).await.run.fetched, 1);
+    assert_eq!(bench.page("/broken").refresh_error, None);
+}
+
+#[tokio::test]
+async fn an_unfinished_body_is_kept_but_never_replaces_a_whole_one() {
+    let chunks = Arc::new(Mutex::new("8\r\n<p>early\r\n"));
+    let sent = Arc::clone(&chunks);
+    let origin = RawOrigin::start(move |head| match head.starts_with("GET / ") {
+        true => format!("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n{}", sent.lock()).into(),
+        false => b"HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n".into(),
+    })
+    .await;
+    let mut bench = Bench::new();
+    bench.options.refresh = true;
+    for (body, text) in [
+        ("8\r\n<p>early\r\n", "early"),
+        ("8\r\n<p>whole\r\n0\r\n\r\n", "whole"),
+        ("8\r\n<p>later\r\n", "whole"),
+    ] {
+        *chunks.lock() = body;
+        bench.crawl([origin.url("/")]).await;
+        assert_eq!(bench.hits(text), ["/"], "{body:?}");
+    }
+}
+
+#[tokio::test]
+async fn another_limit_fetches_again_without_validators() {
+    let (origin, _) = tagged(&[("/", format!("<p>first{}last", " ".repeat(2000)).leak())]).await;
+    let mut bench = Bench::of(&origin).await;
+    Arc::make_mut(&mut bench.options.clients[0]).limit = "1KB".parse().ok();
+    bench.crawl([origin.url("/")]).await;
+    assert_eq!([bench.hits("first").len(), bench.hits("last").len()], [1, 0]);
+}
+
+#[tokio::test]
+async fn watching_comes_back_more_often_to_what_changes() {
+    let count = Mutex::new(0);
+    let origin = Origin::start(move |seen| match &*seen.path {
+        "/" => page("Home", &["/news"]),
+        "/news" => {
+            *count.lock() += 1;
+            page(&format!("edition{}", count.lock()), &[])
+        }
+        _ => Reply::status(404),
+    })
+    .await;
+    let mut bench = Bench::new();
+    bench.options.watch = Some(Duration::from_millis(200));
+    let (_, crawl) = bench.prepare([origin.url("/")]);
+    let handle = crawl.handle();
+    let watch = async {
+        until(|| asked(&origin, "/news") >= 12).await;
+        handle.stop();
+    };
+    tokio::join!(crawl.run(bench.dir.path()), watch).0.unwrap();
+    assert!((2..=9).contains(&asked(&origin, "/")), "{:?}", origin.paths());
+    assert_eq!(bench.hits("edition1"), [""; 0]);
+    assert!(changes(&bench, 0).iter().filter(|change| *change == "/news Changed").count() >= 10);
+}
