@@ -1,5 +1,7 @@
 //! What an audit found.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
@@ -18,6 +20,57 @@ pub struct Lost {
     pub links: Vec<Link>,
     /// The elements past or across the cut.
     pub elements: Vec<Element>,
+}
+
+/// The request of its own in which an audit asks for a cut page again.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ReadOn {
+    /// How far it got.
+    pub state: ReadOnState,
+    /// Why, unless it got the whole page.
+    pub reason: Option<String>,
+    /// Whether it began with other bytes than those that were kept. What is reported lost is then
+    /// what the second copy would lose.
+    pub changed: bool,
+}
+
+/// How far an audit read past the cut.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ReadOnState {
+    /// To the end.
+    #[default]
+    Whole,
+    /// To its own ceiling, so more is lost than is reported.
+    Ceiling,
+    /// To where the answer broke off, so more is lost than is reported.
+    BrokeOff,
+    /// Nowhere, so what is lost is unknown.
+    Failed,
+}
+
+/// What a render of the whole page, with whole resources, has that the cut one lacks. What is in
+/// [`Lost`] is not repeated.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RenderLoss {
+    /// The title, if it is another.
+    pub title: Option<String>,
+    /// The canonical URL, if it is another.
+    pub canonical: Option<String>,
+    /// The lines of text.
+    pub text: String,
+    /// The links; their offsets are in the rendered HTML.
+    pub links: Vec<Link>,
+    /// The types of structured data.
+    pub structured_data: Vec<String>,
+    /// The decoded bytes of each cut resource when it is whole, by URL.
+    pub resource_bytes: BTreeMap<String, u64>,
 }
 
 /// An element that matters to a crawler, and where it stands.
@@ -68,6 +121,23 @@ pub enum ElementKind {
     Stylesheet,
 }
 
+impl ElementKind {
+    /// Its name in a sentence or a legend.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Title => "title",
+            Self::Description => "description",
+            Self::Robots => "robots tag",
+            Self::Canonical => "canonical",
+            Self::Hreflang => "hreflang link",
+            Self::StructuredData => "structured data",
+            Self::Heading => "heading",
+            Self::Script => "script",
+            Self::Stylesheet => "style sheet",
+        }
+    }
+}
+
 /// Something that an owner should know about a page.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -83,6 +153,13 @@ pub struct Finding {
     pub fix: String,
     /// The body byte that it concerns.
     pub offset: Option<u64>,
+    /// What it is about, such as a broken URL. It tells apart a page's findings of one code, and
+    /// holds no figure that shifts from run to run.
+    pub subject: Option<String>,
+    /// How many other pages share it. It is reported on only the first.
+    pub other_pages: u64,
+    /// The first few of those pages.
+    pub also_on: Vec<String>,
 }
 
 /// How much a finding matters.

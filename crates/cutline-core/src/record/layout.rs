@@ -1,6 +1,6 @@
 //! What a page spends its bytes on.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,16 +22,16 @@ pub struct Layout {
 impl Layout {
     /// How many bytes are of this kind.
     pub fn bytes(&self, kind: RegionKind) -> u64 {
-        self.regions.iter().filter(|r| r.kind == kind).map(|r| r.end - r.offset).sum()
+        self.regions.iter().map(|region| region.bytes(kind)).sum()
     }
 }
 
-/// A stretch of bytes of one kind.
+/// A stretch of bytes of one kind, or several small stretches merged.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Region {
-    /// What it holds.
+    /// What it holds, or holds most of.
     pub kind: RegionKind,
     /// The body byte at which it starts.
     pub offset: u64,
@@ -39,12 +39,24 @@ pub struct Region {
     pub end: u64,
     /// The element that it belongs to, if that is a big one: `script#__NEXT_DATA__`.
     pub label: Option<String>,
+    /// The bytes of each kind, if it has several.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mix: BTreeMap<RegionKind, u64>,
 }
 
 impl Region {
     /// A region over the body bytes in `span`.
     pub fn new(kind: RegionKind, span: Range<u64>, label: Option<String>) -> Self {
-        Self { kind, offset: span.start, end: span.end, label }
+        Self { kind, offset: span.start, end: span.end, label, mix: BTreeMap::new() }
+    }
+
+    /// How many of its bytes are of this kind.
+    pub fn bytes(&self, kind: RegionKind) -> u64 {
+        match self.mix.get(&kind) {
+            Some(bytes) => *bytes,
+            None if kind == self.kind => self.end - self.offset,
+            None => 0,
+        }
     }
 }
 
@@ -78,4 +90,23 @@ pub enum RegionKind {
     Whitespace,
     /// Text.
     Text,
+}
+
+impl RegionKind {
+    /// Its name in a sentence or a legend.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Markup => "markup",
+            Self::InlineCss => "inline CSS",
+            Self::InlineScript => "inline script",
+            Self::Hydration => "hydration data",
+            Self::StructuredData => "JSON-LD",
+            Self::Base64 => "base64 data",
+            Self::Svg => "inline SVG",
+            Self::Navigation => "navigation",
+            Self::Comment => "comments",
+            Self::Whitespace => "white space",
+            Self::Text => "text",
+        }
+    }
 }

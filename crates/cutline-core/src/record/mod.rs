@@ -57,6 +57,15 @@ pub struct PageRecord {
     pub resources: Vec<Resource>,
     /// What lies past the cut, if an audit read on.
     pub lost: Option<Lost>,
+    /// How reading on went, if an audit tried to.
+    pub read_on: Option<ReadOn>,
+    /// What else a render has when nothing is cut, if an audit rendered the page both ways.
+    pub lost_rendered: Option<RenderLoss>,
+    /// What its bytes are spent on, past the cut too if an audit read on. A crawl maps only pages
+    /// that are heavy.
+    pub layout: Option<Layout>,
+    /// What robots.txt says to Googlebot, if the default client inspected the page.
+    pub googlebot_robots: Option<crate::robots::Verdict>,
     /// What the audit found.
     pub findings: Vec<Finding>,
 }

@@ -1,0 +1,67 @@
+use cutline_core::record::{PageRecord, Role, Severity};
+
+use crate::{
+    Site,
+    rule::{Check, Findings, Rule},
+};
+
+pub(super) const RULE: Rule = Rule {
+    code: "broken-link",
+    severity: Severity::Error,
+    title: "A link is broken",
+    explanation: "\
+        A page or a sitemap links to a URL that answers with an error status or not at all, \
+        directly or after redirects. It is a warning for 401, 403 and 429, which turn a crawler \
+        away from a page that may well exist. Links that leave the crawl are not checked.",
+    fix: "Correct or remove the link, or redirect the URL to where its page went.",
+    check: Check::Site(check),
+};
+
+fn check(record: &PageRecord, site: &Site, findings: &mut Findings) {
+    for (form, has_offsets) in [(&record.raw, record.role == Role::Page), (&record.rendered, false)]
+    {
+        for link in form.iter().flat_map(|form| &form.links) {
+            let trace = site.trace(record, &link.url);
+            let Some(fate) = trace.fate.filter(|fate| fate.is_broken() && !fate.is_endless())
+            else {
+                continue;
+            };
+            // An index's sitemaps are `invalid-sitemap`.
+            if record.role == Role::Sitemap && link.rel.iter().any(|rel| rel == "sitemap") {
+                continue;
+            }
+            let via = trace
+                .hops
+                .last()
+                .map(|last| format!("it redirects to {last}, and "))
+                .unwrap_or_default();
+            findings
+                .add(format!("The link to {} is broken: {via}{}.", link.url, fate.reason()))
+                .at(has_offsets.then_some(link.offset))
+                .about(&link.url)
+                .milder_if(matches!(fate.status, Some(401 | 403 | 429)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn it_is_reported_once_where_the_link_is() {
+        let with = |other| {
+            said(&RULE, &[html("<p><a href=/b></a><a href=/b></a>"), other, answering("/c", 410)])
+        };
+        assert_eq!(
+            with(answering("/b", 404)),
+            "error@3: The link to https://shop.example/b is broken: the server answered 404."
+        );
+        assert!(
+            with(redirecting("/b", "/c")).contains("it redirects to https://shop.example/c, and")
+        );
+        assert!(with(answering("/b", 401)).starts_with("warning"));
+        assert_eq!(with(ending("/b", Cause::Robots)), "");
+    }
+}

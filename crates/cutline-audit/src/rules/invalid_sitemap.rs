@@ -1,0 +1,43 @@
+use cutline_core::record::{PageRecord, Role, Severity, State};
+
+use crate::rule::{Check, Findings, Rule};
+
+pub(super) const RULE: Rule = Rule {
+    code: "invalid-sitemap",
+    severity: Severity::Error,
+    title: "A sitemap cannot be read",
+    explanation: "\
+        A sitemap that robots.txt or an index names is missing or is not a sitemap. It is a \
+        warning if it could be read in part, as when it is over 50 MB or 50,000 URLs.",
+    fix: "Serve valid sitemap XML at that URL, or stop naming it.",
+    check: Check::Page(check),
+};
+
+fn check(record: &PageRecord, findings: &mut Findings) {
+    if record.role != Role::Sitemap {
+        return;
+    }
+    if let Some(reason) =
+        record.reason.as_ref().filter(|_| matches!(record.state, State::Gone | State::Failed))
+    {
+        findings.add(format!("The sitemap cannot be read: {reason}."));
+    } else if let Some(warning) = record.raw.as_ref().and_then(|sitemap| sitemap.warnings.first()) {
+        findings.add(format!("The sitemap has a fault: {warning}.")).milder_if(true);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_missing_one_is_an_error() {
+        let mut missing = answering("/sitemap.xml", 404);
+        missing.role = Role::Sitemap;
+        assert_eq!(
+            said(&RULE, &[missing, sitemap(&["/a"])]),
+            "error: The sitemap cannot be read: the server answered 404."
+        );
+    }
+}
