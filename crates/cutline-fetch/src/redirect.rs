@@ -44,7 +44,7 @@ impl Engine {
             if is_redirect(response.status) {
                 match location(&response) {
                     Ok(location) => {
-                        response.location = Some(self.router.unmap(&request.url, location))
+                        response.location = Some(self.router.unmap(&request.url, location));
                     }
                     Err(fault) => break fault,
                 }

@@ -10,6 +10,8 @@ use std::{
 
 /// Anything quicker counts as this. Below it, our own scheduling is most of what a clock sees.
 pub(super) const FLOOR: Duration = Duration::from_millis(10);
+/// A level up to this (13 ms) is a quick host and a few stalls of our own.
+const NEAR_FLOOR: f64 = 0.26;
 
 /// A window holds at least this many answers, and two for each connection.
 const FEWEST: u32 = 12;
@@ -106,6 +108,7 @@ impl Reading {
     /// Whether the requests that this had open beyond `fewer` queued. At a full server,
     /// latency grows in step with them; at one with room, not at all. The line is at a third.
     pub(super) fn queued_beyond(&self, fewer: &Self, doubt: f64) -> bool {
-        self.above(fewer, doubt) > (self.open / fewer.open).ln().max(0.0) / 3.0
+        self.level > NEAR_FLOOR
+            && self.above(fewer, doubt) > (self.open / fewer.open).ln().max(0.0) / 3.0
     }
 }

@@ -89,7 +89,7 @@ impl Host {
             let waiter = state.queue.pop(lane, now);
             // A slot that nobody takes is dropped here, and that needs the lock.
             MutexGuard::unlocked(&mut state, || {
-                drop(waiter.map(|waiter| waiter.reply.send(Ok(slot))))
+                drop(waiter.map(|waiter| waiter.reply.send(Ok(slot))));
             });
         };
         // Outside a runtime, nothing is waiting any more.

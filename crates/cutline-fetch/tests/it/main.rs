@@ -49,7 +49,7 @@ fn polite(url: Url) -> Request {
 /// A request for a target that does not ask for robots.txt first.
 fn request(url: Url) -> Request {
     with(polite(url), |request| {
-        request.client = client(|client| client.robots = RobotsPolicy::Ignore)
+        request.client = client(|client| client.robots = RobotsPolicy::Ignore);
     })
 }
 

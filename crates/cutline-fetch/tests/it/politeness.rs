@@ -31,7 +31,7 @@ async fn clients_are_served_by_share_and_urgent_requests_first() {
     let fetcher = fetcher(|options| options.max_connections = Some(1));
     let ask = |name: &str, share| {
         with_client(request(origin.url(&format!("/{name}"))), |client| {
-            (client.name, client.share) = (name.to_owned(), share)
+            (client.name, client.share) = (name.to_owned(), share);
         })
     };
     let mut requests = [vec![ask("a", 1); 14], vec![ask("b", 4); 14]].concat();
@@ -90,7 +90,7 @@ async fn crawl_delay_binds_only_the_clients_that_obey_it() {
     let fetcher = fetcher(|_| {});
     fetcher.fetch(polite(origin.url("/first"))).await.unwrap();
     let heedless = with_client(polite(origin.url("/free")), |client| {
-        (client.name, client.crawl_delay) = ("other".to_owned(), false)
+        (client.name, client.crawl_delay) = ("other".to_owned(), false);
     });
     tokio::select! {
         biased;

@@ -68,7 +68,7 @@ async fn only_307_and_308_repeat_a_post() {
         })
         .await;
         let post = with(request(origin.url("/form")), |request| {
-            (request.method, request.body) = (Method::POST, "a=1".into())
+            (request.method, request.body) = (Method::POST, "a=1".into());
         });
         fetcher(|_| {}).fetch(post).await.unwrap();
         let last = origin.log().remove(1);

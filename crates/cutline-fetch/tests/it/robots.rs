@@ -27,7 +27,7 @@ async fn one_fetch_serves_all_who_ask_with_one_user_agent() {
     let fetcher = fetcher(|_| {});
     let ask = |n: usize| {
         with_client(polite(origin.url("/private")), |client| {
-            client.user_agent = format!("Bot/{}", n % 2)
+            client.user_agent = format!("Bot/{}", n % 2);
         })
     };
     for result in join_all((0..10).map(|n| fetcher.fetch(ask(n)))).await {
@@ -98,7 +98,7 @@ async fn the_first_500_kib_are_read_whatever_the_clients_limit() {
     let fetcher = fetcher(|_| {});
     for (path, expected) in [("/last", Some(Cause::Robots)), ("/beyond", None)] {
         let request = with_client(polite(origin.url(path)), |client| {
-            client.limit = Some(cutline_core::ByteSize(500))
+            client.limit = Some(cutline_core::ByteSize(500));
         });
         assert_eq!(cause(&fetcher, request).await, expected);
     }
@@ -117,7 +117,7 @@ async fn an_outage_is_bridged_by_the_last_good_copy_or_by_googles_rule() {
         (None, 13, Some(12), None),
     ] {
         let request = with_client(polite(origin.url("/private")), |client| {
-            client.robots_outage_hours = outage_hours
+            client.robots_outage_hours = outage_hours;
         });
         let mut copy =
             RobotsCopy::new(request.url.origin().ascii_serialization(), &request.client.user_agent);

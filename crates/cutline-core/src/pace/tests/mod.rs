@@ -17,10 +17,11 @@ fn always<const N: usize>(
     bounds: [RangeInclusive<f64>; N],
     measure: impl Fn(&mut Dice) -> [f64; N],
 ) {
-    for seed in 0..16 {
-        let figures = measure(&mut Dice(seed));
-        let within = figures.iter().zip(&bounds).all(|(figure, bounds)| bounds.contains(figure));
-        assert!(within, "{what}, seed {seed}: {figures:.2?} are not within {bounds:?}");
+    let runs: Vec<_> = (0..16).map(|seed| measure(&mut Dice(seed))).collect();
+    for (at, bounds) in bounds.into_iter().enumerate() {
+        let figures: Vec<f64> = runs.iter().map(|figures| figures[at]).collect();
+        let within = figures.iter().all(|figure| bounds.contains(figure));
+        assert!(within, "{what}, figure {at}: {figures:.2?} are not all within {bounds:?}");
     }
 }
 

@@ -77,7 +77,7 @@ pub(super) fn run(
             Err(Wait::Until(time))
                 if open.first_key_value().is_none_or(|((end, _), _)| time < *end) =>
             {
-                now = time
+                now = time;
             }
             Err(_) => {
                 let ((end, _), (turn, outcome)) = open.pop_first().expect("a request to wait for");
