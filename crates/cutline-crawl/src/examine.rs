@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use cutline_core::{
     Client, RenderMode,
-    record::{Cause, Document, PageRecord, RenderRecord, RenderState, State},
+    record::{Cause, Document, PageRecord, RenderRecord, RenderState, State, Truncation},
 };
 use cutline_fetch::Response;
 use cutline_page::{Kind, Source};
@@ -56,6 +56,13 @@ pub(crate) fn answered(response: &Response, client: &Client) -> PageRecord {
         record.conclude(Cause::Redirect, format!("{} to {location}", status.as_u16()));
     } else if status.is_success() {
         record.state = State::Fetched;
+        let (cause, reason) = match response.record.truncated.filter(|_| response.body.is_empty()) {
+            Some(Truncation::Decode) => (Cause::Decode, "none of its body could be decoded"),
+            Some(Truncation::Time) => (Cause::Timeout, "none of its body came in time"),
+            Some(Truncation::Disconnect) => (Cause::Disconnect, "the connection ended before its body"),
+            _ => return record,
+        };
+        record.conclude(cause, reason);
     } else if is_passing(status) {
         record.conclude(Cause::ServerError, said());
     } else if status.is_client_error() {

@@ -1,4 +1,4 @@
-//! The URLs that are known, and the queue of those to visit.
+//! The queue of URLs to visit.
 //!
 //! Leases live in memory alone: after a crash, whatever was not reported is simply still queued.
 
@@ -8,30 +8,20 @@ use std::{
     time::Duration,
 };
 
-use cutline_core::urls;
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, named_params, params};
 
-use super::sql::{Cached, Named, name};
+use super::{
+    directory::{Directory, Key},
+    sql::{Cached, Named, name},
+};
 use crate::catalogue::{CrawlId, Discovery, Lane, LaneId, Lease, Plan, Task, Trail};
-
-/// How many lanes outside the crawl are remembered, to spare a query for each outside link.
-const LANES_CACHED: usize = 65_536;
-
-/// A URL's row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Key {
-    pub(super) lane: i64,
-    pub(super) url: i64,
-}
 
 /// The frontier of the crawl that is running.
 #[derive(Debug)]
 pub(super) struct Frontier {
     pub(super) crawl: CrawlId,
     pub(super) plan: Plan,
-    /// Lanes' ids by client and origin.
-    ids: HashMap<String, HashMap<String, i64>>,
     adopted: HashMap<i64, Adopted>,
     stirred: BTreeMap<LaneId, Lane>,
     pub(super) queued: u64,
@@ -63,12 +53,13 @@ impl Frontier {
         let mut frontier = Self {
             crawl: CrawlId(crawl),
             plan,
-            ids: HashMap::new(),
             adopted: HashMap::new(),
             stirred: BTreeMap::new(),
             queued: 0,
         };
-        for lane in db.all("SELECT id FROM lanes WHERE crawl = ?", [crawl], |row| row.get(0))? {
+        for lane in db.all("SELECT id FROM lanes WHERE crawl = ?", [crawl], |row| {
+            row.get(0)
+        })? {
             frontier.stir(db, lane)?;
         }
         Ok(frontier)
@@ -87,11 +78,12 @@ impl Frontier {
     pub(super) fn offer(
         &mut self,
         db: &Connection,
+        directory: &mut Directory,
         client: &str,
         found: &Discovery,
         referrer: Option<Key>,
     ) -> Result<()> {
-        let (key, is_new) = self.meet(db, client, found, referrer)?;
+        let (key, is_new) = directory.meet(db, client, found, referrer)?;
         if let Some((cause, reason)) = &found.skip {
             if is_new {
                 db.run(
@@ -111,7 +103,11 @@ impl Frontier {
         let mut queue = is_new || was_skipped;
         if was_skipped || (is_target && !is_new) {
             queue |= self.dequeue(db, key)?;
-            let Trail { role, depth, monotony } = found.trail;
+            let Trail {
+                role,
+                depth,
+                monotony,
+            } = found.trail;
             db.run(
                 "UPDATE urls SET role = ?, depth = ?, monotony = ?, referrer = ?, referrer_url = ? WHERE id = ?",
                 params![name(role), depth, monotony, referrer.map(|r| r.url), found.referrer, key.url],
@@ -123,46 +119,6 @@ impl Frontier {
                 db.run("INSERT INTO queue (lane, depth, url) VALUES (?, ?, ?)", row)? as u64;
         }
         Ok(())
-    }
-
-    /// Makes a client's part of an origin part of the crawl.
-    pub(super) fn include(&mut self, db: &Connection, client: &str, origin: &str) -> Result<()> {
-        let lane = self.lane_id(db, client, origin)?;
-        self.stir(db, lane)
-    }
-
-    /// The row of a URL, and whether it had to be made.
-    pub(super) fn meet(
-        &mut self,
-        db: &Connection,
-        client: &str,
-        found: &Discovery,
-        referrer: Option<Key>,
-    ) -> Result<(Key, bool)> {
-        let origin = urls::origin_of(&found.url);
-        let path = &found.url[origin.len()..];
-        let lane = self.lane_id(db, client, origin)?;
-        let Trail { role, depth, monotony } = found.trail;
-        let is_new = db.run(
-            "INSERT OR IGNORE INTO urls (lane, path, role, depth, monotony, referrer, referrer_url)
-             VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![
-                lane,
-                path,
-                name(role),
-                depth,
-                monotony,
-                referrer.map(|r| r.url),
-                found.referrer
-            ],
-        )? > 0;
-        let url = if is_new {
-            db.last_insert_rowid()
-        } else {
-            let mut known = db.prepare_cached("SELECT id FROM urls WHERE lane = ? AND path = ?")?;
-            known.query_row(params![lane, path], |row| row.get(0))?
-        };
-        Ok((Key { lane, url }, is_new))
     }
 
     /// Takes a URL off the queue, and says whether it was on it.
@@ -184,7 +140,10 @@ impl Frontier {
         task: &Task,
         retry_at: Option<Timestamp>,
     ) -> Result<()> {
-        let key = Key { lane: task.lane.id.0, url: task.id };
+        let key = Key {
+            lane: task.lane.id.0,
+            url: task.id,
+        };
         if let Some(adopted) = self.adopted.get_mut(&key.lane) {
             adopted.leased.remove(&key.url);
         }
@@ -211,9 +170,18 @@ impl Frontier {
         want: usize,
         hurried: bool,
     ) -> Result<Lease> {
-        let mut lease = Lease { lane: id, tasks: Vec::new(), more_at: None };
-        let recipe = self.adopted.get(&id.0).and_then(|adopted| self.recipe(&adopted.lane.client));
-        let Some(Adopted { lane, leased }) = self.adopted.get_mut(&id.0) else { return Ok(lease) };
+        let mut lease = Lease {
+            lane: id,
+            tasks: Vec::new(),
+            more_at: None,
+        };
+        let recipe = self
+            .adopted
+            .get(&id.0)
+            .and_then(|adopted| self.recipe(&adopted.lane.client));
+        let Some(Adopted { lane, leased }) = self.adopted.get_mut(&id.0) else {
+            return Ok(lease);
+        };
         let now = Timestamp::now().as_millisecond();
         let mut queue = db.prepare_cached(
             "SELECT depth, url, due, attempts FROM queue WHERE lane = ? ORDER BY depth, url",
@@ -265,7 +233,9 @@ impl Frontier {
 
     /// Queues the pages that have not been checked for `interval`, doubled for each step of calm.
     pub(super) fn queue_due(&mut self, db: &Connection, interval: Duration) -> Result<()> {
-        let interval = i64::try_from(interval.as_millis()).unwrap_or(i64::MAX).min(1 << 40);
+        let interval = i64::try_from(interval.as_millis())
+            .unwrap_or(i64::MAX)
+            .min(1 << 40);
         for Adopted { lane, .. } in self.adopted.values() {
             let added = db.run(
                 "INSERT OR IGNORE INTO queue (lane, depth, url)
@@ -282,11 +252,13 @@ impl Frontier {
     }
 
     /// Notes that a lane may have work, first making it part of the crawl if it is not.
-    fn stir(&mut self, db: &Connection, id: i64) -> Result<()> {
+    pub(super) fn stir(&mut self, db: &Connection, id: i64) -> Result<()> {
         if !self.adopted.contains_key(&id) {
             self.adopt(db, id)?;
         }
-        self.stirred.entry(LaneId(id)).or_insert_with(|| self.adopted[&id].lane.clone());
+        self.stirred
+            .entry(LaneId(id))
+            .or_insert_with(|| self.adopted[&id].lane.clone());
         Ok(())
     }
 
@@ -317,26 +289,22 @@ impl Frontier {
                 ":refresh": self.plan.refresh,
             },
         )?;
-        let waiting = db
-            .first("SELECT count(*) FROM queue WHERE lane = ?", [id], |row| row.get::<_, i64>(0))?;
+        let waiting = db.first("SELECT count(*) FROM queue WHERE lane = ?", [id], |row| {
+            row.get::<_, i64>(0)
+        })?;
         self.queued += waiting.unwrap_or_default().cast_unsigned();
-        let lane = Lane { id: LaneId(id), client, origin };
-        self.adopted.insert(id, Adopted { lane, leased: HashSet::new() });
+        let lane = Lane {
+            id: LaneId(id),
+            client,
+            origin,
+        };
+        self.adopted.insert(
+            id,
+            Adopted {
+                lane,
+                leased: HashSet::new(),
+            },
+        );
         Ok(())
-    }
-
-    fn lane_id(&mut self, db: &Connection, client: &str, origin: &str) -> Result<i64> {
-        if let Some(id) = self.ids.get(client).and_then(|ids| ids.get(origin)) {
-            return Ok(*id);
-        }
-        db.run("INSERT OR IGNORE INTO lanes (client, origin) VALUES (?, ?)", [client, origin])?;
-        let mut lane = db.prepare_cached("SELECT id FROM lanes WHERE client = ? AND origin = ?")?;
-        let id = lane.query_row([client, origin], |row| row.get(0))?;
-        let ids = self.ids.entry(client.to_owned()).or_default();
-        if ids.len() >= LANES_CACHED + self.adopted.len() {
-            ids.clear();
-        }
-        ids.insert(origin.to_owned(), id);
-        Ok(id)
     }
 }

@@ -1,6 +1,6 @@
 //! What is kept between runs besides pages.
 
-use cutline_core::pace::HostSample;
+use cutline_core::{pace::HostSample, robots::RobotsCopy};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Result, params};
 use serde::{Serialize, de::DeserializeOwned};
@@ -24,7 +24,16 @@ pub(super) fn save(db: &Connection, memory: &Memory, samples: &[HostSample]) -> 
         keep(db, "host", &host.host, host)?;
     }
     for copy in &memory.robots {
-        keep(db, "robots", &format!("{} {}", copy.origin, copy.user_agent), copy)?;
+        let key = format!("{} {}", copy.origin, copy.user_agent);
+        let stored = "SELECT value FROM memory WHERE kind = 'robots' AND key = ?";
+        match db.first(stored, [&key], |row| row.get::<_, Json<RobotsCopy>>(0))? {
+            // News of a failure must not cost the last good copy.
+            Some(Json(mut good)) if copy.fetched_at.is_none() => {
+                good.failing_since = copy.failing_since;
+                keep(db, "robots", &key, &good)?;
+            }
+            _ => keep(db, "robots", &key, copy)?,
+        }
     }
     for landing @ (from, to) in &memory.landings {
         keep(db, "landing", &format!("{from} {to}"), landing)?;
@@ -54,6 +63,15 @@ pub(super) fn set_archive_end(db: &Connection, end: Position) -> Result<()> {
     keep(db, "archive", "end", &end)
 }
 
+/// The last row of `urls` whose hash is in `seen`.
+pub(super) fn last_filed(db: &Connection) -> Result<i64> {
+    Ok(recall(db, "seen")?.pop().unwrap_or_default())
+}
+
+pub(super) fn set_last_filed(db: &Connection, row: i64) -> Result<()> {
+    keep(db, "seen", "last", &row)
+}
+
 fn recall<T: DeserializeOwned>(db: &Connection, kind: &str) -> Result<Vec<T>> {
     db.all("SELECT value FROM memory WHERE kind = ?", [kind], |row| {
         row.get(0).map(|Json(value)| value)
@@ -61,5 +79,9 @@ fn recall<T: DeserializeOwned>(db: &Connection, kind: &str) -> Result<Vec<T>> {
 }
 
 fn keep(db: &Connection, kind: &str, key: &str, value: &impl Serialize) -> Result<()> {
-    db.run("REPLACE INTO memory VALUES (?, ?, ?)", params![kind, key, Json(value)]).map(drop)
+    db.run(
+        "REPLACE INTO memory VALUES (?, ?, ?)",
+        params![kind, key, Json(value)],
+    )
+    .map(drop)
 }

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use rusqlite::{Connection, named_params, params};
 
 use super::{
+    directory::{Directory, Key},
     feed::Feed,
-    frontier::Key,
     sql::{Cached, Named, name},
 };
 use crate::{
@@ -40,6 +40,7 @@ struct Previous {
 
 pub(super) fn write(
     db: &Connection,
+    directory: &Directory,
     archive: &mut ArchiveWriter,
     feed: &mut Feed,
     author: Author<'_>,
@@ -66,11 +67,16 @@ pub(super) fn write(
         }
     }
 
-    let was_indexed = previous.as_ref().is_some_and(|previous| previous.state == State::Indexed);
+    let was_indexed = previous
+        .as_ref()
+        .is_some_and(|previous| previous.state == State::Indexed);
     let revision = page.content.as_ref().map(|content| content.revision);
-    let same = previous.as_ref().is_some_and(|previous| previous.revision == revision);
+    let same = previous
+        .as_ref()
+        .is_some_and(|previous| previous.revision == revision);
     if let Some(content) = page.content.as_ref().filter(|_| !(same && was_indexed))
-        && let Some((cause, original)) = indexed_original(db, author.client, key, content)?
+        && let Some((cause, original)) =
+            indexed_original(db, directory, author.client, key, content)?
     {
         page.state = State::Duplicate;
         page.cause = Some(cause);
@@ -99,7 +105,9 @@ pub(super) fn write(
             author.recipe.filter(|_| has_record),
             page.content.as_ref().map(|content| content.fingerprint),
             revision,
-            page.content.as_ref().and_then(|content| content.canonical.as_deref()),
+            page.content
+                .as_ref()
+                .and_then(|content| content.canonical.as_deref()),
         ],
     )?;
     if previous.is_some() {
@@ -107,10 +115,17 @@ pub(super) fn write(
         db.run("DELETE FROM screenshots WHERE url = ?", [key.url])?;
     }
     if let Some(png) = &page.screenshot {
-        db.run("INSERT INTO screenshots VALUES (?, ?)", params![key.url, png])?;
+        db.run(
+            "INSERT INTO screenshots VALUES (?, ?)",
+            params![key.url, png],
+        )?;
     }
     if let Some(record) = &page.record {
-        let location = page.capture.as_ref().map(|capture| archive.append(capture)).transpose()?;
+        let location = page
+            .capture
+            .as_ref()
+            .map(|capture| archive.append(capture))
+            .transpose()?;
         write_record(db, key, record, location)?;
     }
 
@@ -158,12 +173,14 @@ fn write_record(
 /// The indexed page that makes this one a duplicate for now; settling has the last word.
 fn indexed_original(
     db: &Connection,
+    directory: &Directory,
     client: &str,
     key: Key,
     content: &Content,
 ) -> rusqlite::Result<Option<(Cause, String)>> {
     if let Some(canonical) = &content.canonical
-        && let Some((_, State::Indexed)) = super::settle::content_of(db, client, canonical)?
+        && let Some((_, State::Indexed)) =
+            super::settle::content_of(db, directory, client, canonical)?
     {
         return Ok(Some((Cause::Canonical, canonical.clone())));
     }

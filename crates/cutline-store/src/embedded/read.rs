@@ -9,17 +9,18 @@ use crate::{Example, Group, StoreError, Tally, archive::Location, page};
 /// How many URLs stand as examples of a [`Group`].
 const EXAMPLES: usize = 3;
 
-/// The query whose rows [`from_row`] reads, before its conditions.
-pub(super) const RECORDS: &str = "
+/// The query whose row [`from_row`] reads.
+const RECORD: &str = "
     SELECT origin || path, client, role, depth,
            coalesce(referrer_url, (SELECT url FROM addresses WHERE id = urls.referrer)),
            coalesce(state, 'queued'), cause, reason, refresh_error, record
     FROM lanes
     JOIN urls ON urls.lane = lanes.id
     LEFT JOIN pages ON pages.lane = urls.lane AND pages.url = urls.id
-    LEFT JOIN records ON records.url = urls.id";
+    LEFT JOIN records ON records.url = urls.id
+    WHERE urls.id = ?";
 
-pub(super) fn from_row(row: &Row) -> Result<PageRecord, StoreError> {
+fn from_row(row: &Row) -> Result<PageRecord, StoreError> {
     let mut record = match row.get::<_, Option<Vec<u8>>>(9)? {
         Some(encoded) => page::decode(&encoded)?,
         None => PageRecord::new(row.get::<_, String>(0)?, row.get::<_, String>(1)?),
@@ -35,7 +36,7 @@ pub(super) fn from_row(row: &Row) -> Result<PageRecord, StoreError> {
 }
 
 pub(super) fn record(db: &Connection, id: i64) -> Result<Option<PageRecord>, StoreError> {
-    db.first(&format!("{RECORDS} WHERE urls.id = ?"), [id], |row| Ok(from_row(row)))?.transpose()
+    db.first(RECORD, [id], |row| Ok(from_row(row)))?.transpose()
 }
 
 /// Where the archive holds the bytes of a record.
@@ -45,7 +46,11 @@ pub(super) fn location(db: &Connection, id: i64) -> rusqlite::Result<Option<Loca
         [id],
         |row| {
             let (segment, start, length): (u32, i64, i64) = row.try_into()?;
-            Ok(Location { segment, offset: start.cast_unsigned(), length: length.cast_unsigned() })
+            Ok(Location {
+                segment,
+                offset: start.cast_unsigned(),
+                length: length.cast_unsigned(),
+            })
         },
     )
 }
@@ -73,19 +78,31 @@ pub(super) fn tally(db: &Connection, clients: &[&str]) -> Result<Tally, StoreErr
             add(db, &mut tally.stale, id)?;
         }
     }
-    let count = format!("SELECT count(*) FROM urls WHERE lane IN ({LANES})");
+    let count = format!("SELECT coalesce(sum(urls), 0) FROM lanes WHERE id IN ({LANES})");
     let known: i64 = db.query_row(&count, [Json(clients)], |row| row.get(0))?;
     let queued = known.cast_unsigned() - tally.states.values().sum::<u64>();
-    tally.states.extend((queued > 0).then_some((State::Queued, queued)));
+    tally
+        .states
+        .extend((queued > 0).then_some((State::Queued, queued)));
     Ok(tally)
 }
 
 fn add(db: &Connection, group: &mut Group, id: i64) -> Result<(), StoreError> {
     group.count += 1;
     if group.examples.len() < EXAMPLES
-        && let Some(PageRecord { url, reason, refresh_error, referrer, .. }) = record(db, id)?
+        && let Some(PageRecord {
+            url,
+            reason,
+            refresh_error,
+            referrer,
+            ..
+        }) = record(db, id)?
     {
-        group.examples.push(Example { url, reason: refresh_error.or(reason), referrer });
+        group.examples.push(Example {
+            url,
+            reason: refresh_error.or(reason),
+            referrer,
+        });
     }
     Ok(())
 }

@@ -1,12 +1,13 @@
 //! Reading a store, during a crawl or after it.
 
-use std::{io::Write, path::Path};
+use std::{cell::RefCell, io::Write, path::Path};
 
-use cutline_core::{pace::HostSample, record::PageRecord, urls};
+use cutline_core::{pace::HostSample, record::PageRecord};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row};
 
 use super::{
+    directory::Directory,
     feed, memory, read,
     sql::{self, Cached, Json, Named},
 };
@@ -21,6 +22,7 @@ use crate::{
 pub struct Store {
     folder: Folder,
     db: Connection,
+    directory: RefCell<Directory>,
 }
 
 impl Store {
@@ -34,7 +36,11 @@ impl Store {
             .then(|| sql::open_reader(&folder.catalogue()))
             .transpose()?;
         match db {
-            Some(db) if sql::has_schema(&db)? => Ok(Self { folder, db }),
+            Some(db) if sql::has_schema(&db)? => Ok(Self {
+                folder,
+                db,
+                directory: RefCell::default(),
+            }),
             _ => Err(StoreError::Missing(dir.to_owned())),
         }
     }
@@ -49,9 +55,11 @@ impl Store {
 
     /// The names of the clients that have records.
     pub fn clients(&self) -> Result<Vec<String>, StoreError> {
-        Ok(self
-            .db
-            .all("SELECT DISTINCT client FROM lanes ORDER BY client", [], |row| row.get(0))?)
+        Ok(self.db.all(
+            "SELECT DISTINCT client FROM lanes ORDER BY client",
+            [],
+            |row| row.get(0),
+        )?)
     }
 
     /// Counts the URLs of `clients`, or of all if there are none.
@@ -62,7 +70,11 @@ impl Store {
 
     /// One client's record of a URL in normal form.
     pub fn page(&self, client: &str, url: &str) -> Result<Option<PageRecord>, StoreError> {
-        Ok(self.id(client, url)?.map(|id| read::record(&self.db, id)).transpose()?.flatten())
+        Ok(self
+            .id(client, url)?
+            .map(|id| read::record(&self.db, id))
+            .transpose()?
+            .flatten())
     }
 
     /// The bytes behind one client's record of a URL in normal form.
@@ -71,24 +83,34 @@ impl Store {
         client: &str,
         url: &str,
     ) -> Result<Option<archive::Archived>, StoreError> {
-        let location =
-            self.id(client, url)?.map(|id| read::location(&self.db, id)).transpose()?.flatten();
-        Ok(location.map(|at| archive::read(self.folder.archive(), at)).transpose()?)
+        let location = self
+            .id(client, url)?
+            .map(|id| read::location(&self.db, id))
+            .transpose()?
+            .flatten();
+        Ok(location
+            .map(|at| archive::read(self.folder.archive(), at))
+            .transpose()?)
     }
 
     /// A PNG of a page that an audit flagged.
     pub fn screenshot(&self, client: &str, url: &str) -> Result<Option<Vec<u8>>, StoreError> {
         let id = self.id(client, url)?;
-        Ok(self.db.first("SELECT png FROM screenshots WHERE url = ?", [id], |row| row.get(0))?)
+        Ok(self
+            .db
+            .first("SELECT png FROM screenshots WHERE url = ?", [id], |row| {
+                row.get(0)
+            })?)
     }
 
     /// Calls `each` with the record of every URL met, by client and then by URL.
     pub fn for_each_page<E: From<StoreError>>(
         &self,
-        each: impl FnMut(PageRecord) -> Result<(), E>,
+        mut each: impl FnMut(PageRecord) -> Result<(), E>,
     ) -> Result<(), E> {
-        let query = format!("{} ORDER BY client, origin, path", read::RECORDS);
-        self.for_each(&query, [], read::from_row, each)
+        let query = "SELECT id FROM addresses ORDER BY client, url";
+        let read = |row: &Row| read::record(&self.db, row.get(0)?);
+        self.for_each(query, [], read, |record| record.map_or(Ok(()), &mut each))
     }
 
     /// Calls `each` with every change after the sequence number `after`, oldest first.
@@ -103,9 +125,21 @@ impl Store {
             let (sequence, at, Named(change), url, client, reason): (i64, _, _, _, _, _) =
                 row.try_into()?;
             let at = Timestamp::from_millisecond(at).map_err(StoreError::catalogue)?;
-            Ok(Change { sequence: sequence.cast_unsigned(), at, change, url, client, reason })
+            Ok(Change {
+                sequence: sequence.cast_unsigned(),
+                at,
+                change,
+                url,
+                client,
+                reason,
+            })
         };
-        self.for_each(query, [i64::try_from(after).unwrap_or(i64::MAX)], read, each)
+        self.for_each(
+            query,
+            [i64::try_from(after).unwrap_or(i64::MAX)],
+            read,
+            each,
+        )
     }
 
     /// Calls `each` with every sample of a host's pace, oldest first.
@@ -114,7 +148,12 @@ impl Store {
         each: impl FnMut(HostSample) -> Result<(), E>,
     ) -> Result<(), E> {
         let read = |row: &Row| Ok(row.get::<_, Json<_>>(0)?.0);
-        self.for_each("SELECT sample FROM host_samples ORDER BY at, rowid", [], read, each)
+        self.for_each(
+            "SELECT sample FROM host_samples ORDER BY at, rowid",
+            [],
+            read,
+            each,
+        )
     }
 
     /// Writes the whole archive as one `.warc.gz` file.
@@ -126,12 +165,9 @@ impl Store {
     }
 
     fn id(&self, client: &str, url: &str) -> rusqlite::Result<Option<i64>> {
-        let origin = urls::origin_of(url);
-        self.db.first(
-            "SELECT urls.id FROM lanes JOIN urls ON lane = lanes.id WHERE client = ? AND origin = ? AND path = ?",
-            [client, origin, &url[origin.len()..]],
-            |row| row.get(0),
-        )
+        let mut directory = self.directory.borrow_mut();
+        directory.catch_up(&self.db)?;
+        Ok(directory.find(&self.db, client, url)?.map(|key| key.url))
     }
 
     fn for_each<T, E: From<StoreError>>(

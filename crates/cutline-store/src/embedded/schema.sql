@@ -13,11 +13,11 @@ CREATE TABLE lanes (
     client TEXT NOT NULL,
     origin TEXT NOT NULL,
     crawl INTEGER, -- the last crawl that worked on it
+    urls INTEGER NOT NULL DEFAULT 0, -- how many it has met
     UNIQUE (client, origin)
 );
 
--- Every URL met: the seen-set. It is keyed by text, not by a hash, so that it is exact and so that
--- the links of one page fall on few pages of the tree.
+-- Every URL met, once for each client.
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
     lane INTEGER NOT NULL,
@@ -26,8 +26,13 @@ CREATE TABLE urls (
     depth INTEGER NOT NULL,
     monotony INTEGER NOT NULL,
     referrer INTEGER,
-    referrer_url TEXT, -- for a referrer that has no row here, such as robots.txt
-    UNIQUE (lane, path)
+    referrer_url TEXT -- for a referrer that has no row here, such as robots.txt
+);
+
+-- The way from a URL to its row, written in large batches: see directory.rs.
+CREATE TABLE seen (
+    hash INTEGER PRIMARY KEY,
+    url INTEGER NOT NULL
 );
 
 -- The frontier.

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cutline_core::{record::State, urls};
+use cutline_core::record::State;
 use rusqlite::{Connection, params};
 
 use super::{
+    directory::{Directory, Key},
     feed::Feed,
-    frontier::Key,
     read,
     sql::{Cached, Named, name},
 };
@@ -17,8 +17,12 @@ use crate::{
     index::Entry,
 };
 
-pub(super) fn settle(db: &Connection, feed: &mut Feed) -> Result<(), StoreError> {
-    for (client, fingerprints) in contested(db)? {
+pub(super) fn settle(
+    db: &Connection,
+    directory: &Directory,
+    feed: &mut Feed,
+) -> Result<(), StoreError> {
+    for (client, fingerprints) in contested(db, directory)? {
         let (mut rows, mut candidates) = (Vec::new(), Vec::new());
         for fingerprint in fingerprints {
             db.all(
@@ -28,7 +32,10 @@ pub(super) fn settle(db: &Connection, feed: &mut Feed) -> Result<(), StoreError>
                 params![fingerprint, client],
                 |row| {
                     rows.push((
-                        Key { lane: row.get(0)?, url: row.get(1)? },
+                        Key {
+                            lane: row.get(0)?,
+                            url: row.get(1)?,
+                        },
                         row.get::<_, Option<String>>(2)?,
                     ));
                     candidates.push(Candidate {
@@ -46,7 +53,11 @@ pub(super) fn settle(db: &Connection, feed: &mut Feed) -> Result<(), StoreError>
             if reason == old_reason {
                 continue;
             }
-            let state = if reason.is_some() { State::Duplicate } else { State::Indexed };
+            let state = if reason.is_some() {
+                State::Duplicate
+            } else {
+                State::Indexed
+            };
             db.run(
                 "UPDATE pages SET state = ?, cause = ?, reason = ? WHERE lane = ? AND url = ?",
                 params![
@@ -72,22 +83,25 @@ pub(super) fn settle(db: &Connection, feed: &mut Feed) -> Result<(), StoreError>
 /// The fingerprint and state of a page, if it asks to be indexed.
 pub(super) fn content_of(
     db: &Connection,
+    directory: &Directory,
     client: &str,
     url: &str,
 ) -> rusqlite::Result<Option<(i64, State)>> {
-    let origin = urls::origin_of(url);
+    let Some(key) = directory.find(db, client, url)? else {
+        return Ok(None);
+    };
     db.first(
-        "SELECT fingerprint, state FROM lanes
-         JOIN urls ON urls.lane = lanes.id
-         JOIN pages ON pages.lane = lanes.id AND pages.url = urls.id
-         WHERE client = ? AND origin = ? AND path = ? AND fingerprint IS NOT NULL",
-        [client, origin, &url[origin.len()..]],
+        "SELECT fingerprint, state FROM pages WHERE lane = ? AND url = ? AND fingerprint IS NOT NULL",
+        [key.lane, key.url],
         |row| Ok((row.get(0)?, row.get::<_, Named<_>>(1)?.0)),
     )
 }
 
 /// By client, the contents of duplicates and of both ends of each canonical link.
-fn contested(db: &Connection) -> rusqlite::Result<BTreeMap<String, BTreeSet<i64>>> {
+fn contested(
+    db: &Connection,
+    directory: &Directory,
+) -> rusqlite::Result<BTreeMap<String, BTreeSet<i64>>> {
     let mut contested = BTreeMap::<String, BTreeSet<i64>>::new();
     db.all(
         "SELECT client, fingerprint, canonical, state = 'duplicate' FROM pages JOIN lanes ON id = lane
@@ -95,7 +109,7 @@ fn contested(db: &Connection) -> rusqlite::Result<BTreeMap<String, BTreeSet<i64>
         [],
         |row| {
             let (client, own, canonical, is_duplicate): (String, i64, Option<String>, bool) = row.try_into()?;
-            let named = canonical.map(|url| content_of(db, &client, &url)).transpose()?.flatten();
+            let named = canonical.map(|url| content_of(db, directory, &client, &url)).transpose()?.flatten();
             if is_duplicate || named.is_some() {
                 contested.entry(client).or_default().extend(named.map(|(other, _)| other).into_iter().chain([own]));
             }

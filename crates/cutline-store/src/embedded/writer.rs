@@ -11,8 +11,9 @@ use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
 use super::{
+    directory::{Directory, Key},
     feed::Feed,
-    frontier::{Frontier, Key},
+    frontier::Frontier,
     memory,
     pages::{self, Author},
     read, repair, settle,
@@ -27,6 +28,7 @@ use crate::{
 
 pub(super) struct Writer {
     db: Connection,
+    directory: Directory,
     archive: ArchiveWriter,
     feed: Feed,
     crawls: Vec<Frontier>,
@@ -44,6 +46,7 @@ impl Writer {
         db.execute_batch("BEGIN")?;
         Ok(Self {
             checkpointed: db.total_changes(),
+            directory: Directory::for_writer(&db)?,
             db,
             archive,
             feed,
@@ -70,27 +73,33 @@ impl Writer {
         for (client, url) in batch.targets {
             self.crawls[at].offer(
                 &self.db,
+                &mut self.directory,
                 &client,
                 &Discovery::new(url, Trail::default()),
                 None,
             )?;
         }
         for (client, origin) in batch.origins {
-            self.crawls[at].include(&self.db, &client, &origin)?;
+            let lane = self.directory.lane(&self.db, &client, &origin)?;
+            self.crawls[at].stir(&self.db, lane)?;
         }
         for report in batch.reports {
             self.report(at, report)?;
         }
         let frontier = &mut self.crawls[at];
         if let Some(interval) = batch.revisit_after {
-            settle::settle(&self.db, &mut self.feed)?;
+            settle::settle(&self.db, &self.directory, &mut self.feed)?;
             frontier.queue_due(&self.db, interval)?;
         }
         let leases = batch.wants.into_iter().map(|(lane, want)| {
             frontier.lease(&self.db, lane, want, batch.hurried.contains(&lane))
         });
         let leases = leases.collect::<Result<_, _>>()?;
-        let reply = Reply { leases, stirred: frontier.take_stirred(), queued: frontier.queued };
+        let reply = Reply {
+            leases,
+            stirred: frontier.take_stirred(),
+            queued: frontier.queued,
+        };
         memory::save(&self.db, &batch.memory, &batch.samples)?;
         if batch.checkpoint {
             self.checkpoint()?;
@@ -107,32 +116,56 @@ impl Writer {
 
     pub(super) fn end(&mut self, crawl: CrawlId, finished: bool) -> Result<Tally, StoreError> {
         let frontier = self.crawls.swap_remove(self.position(crawl)?);
-        settle::settle(&self.db, &mut self.feed)?;
+        settle::settle(&self.db, &self.directory, &mut self.feed)?;
+        self.directory.file(&self.db)?;
         if finished {
             let row = [Timestamp::now().as_millisecond(), crawl.0];
-            self.db.run("UPDATE crawls SET finished = ? WHERE id = ?", row)?;
+            self.db
+                .run("UPDATE crawls SET finished = ? WHERE id = ?", row)?;
         }
         self.checkpoint()?;
         self.feed.commit(&self.db)?;
         self.feed.rest()?;
-        let clients: Vec<_> = frontier.plan.recipes.iter().map(|(client, _)| &**client).collect();
+        let clients: Vec<_> = frontier
+            .plan
+            .recipes
+            .iter()
+            .map(|(client, _)| &**client)
+            .collect();
         read::tally(&self.db, &clients)
     }
 
     fn position(&self, crawl: CrawlId) -> Result<usize, StoreError> {
-        let at = self.crawls.iter().position(|frontier| frontier.crawl == crawl);
+        let at = self
+            .crawls
+            .iter()
+            .position(|frontier| frontier.crawl == crawl);
         at.ok_or_else(|| StoreError::Catalogue("the crawl has ended".into()))
     }
 
     fn report(
         &mut self,
         at: usize,
-        Report { task, outcome, found }: Report,
+        Report {
+            task,
+            outcome,
+            found,
+        }: Report,
     ) -> Result<(), StoreError> {
-        let Self { db, archive, feed, crawls, .. } = self;
+        let Self {
+            db,
+            directory,
+            archive,
+            feed,
+            crawls,
+            ..
+        } = self;
         let frontier = &mut crawls[at];
         let client = &*task.lane.client;
-        let mut key = Key { lane: task.lane.id.0, url: task.id };
+        let mut key = Key {
+            lane: task.lane.id.0,
+            url: task.id,
+        };
         match outcome {
             Outcome::Underway => {}
             Outcome::Retry(due) => frontier.release(db, &task, Some(due))?,
@@ -142,12 +175,15 @@ impl Writer {
             }
             Outcome::Pages(pages) => {
                 frontier.release(db, &task, None)?;
-                let (crawl, detail, recipe) =
-                    (frontier.crawl, frontier.plan.detail, frontier.recipe(client));
+                let (crawl, detail, recipe) = (
+                    frontier.crawl,
+                    frontier.plan.detail,
+                    frontier.recipe(client),
+                );
                 for page in pages {
                     if page.url != task.url {
                         let hop = Discovery::new(&*page.url, task.trail);
-                        key = frontier.meet(db, client, &hop, Some(key))?.0;
+                        key = directory.meet(db, client, &hop, Some(key))?.0;
                         frontier.dequeue(db, key)?;
                     }
                     if page.role != task.trail.role {
@@ -158,20 +194,29 @@ impl Writer {
                     }
                     pages::write(
                         db,
+                        directory,
                         archive,
                         feed,
-                        Author { crawl, client, detail, recipe },
+                        Author {
+                            crawl,
+                            client,
+                            detail,
+                            recipe,
+                        },
                         key,
                         page,
                     )?;
                 }
             }
         }
-        Ok(found.iter().try_for_each(|found| frontier.offer(db, client, found, Some(key)))?)
+        Ok(found
+            .iter()
+            .try_for_each(|found| frontier.offer(db, directory, client, found, Some(key)))?)
     }
 
     fn checkpoint(&mut self) -> Result<(), StoreError> {
         if self.db.total_changes() != self.checkpointed {
+            self.directory.save(&self.db)?;
             memory::set_archive_end(&self.db, self.archive.sync()?)?;
             self.db.execute_batch("COMMIT; BEGIN")?;
             self.checkpointed = self.db.total_changes();

@@ -1,0 +1,284 @@
+//! The seen-set: from a client and a URL to its row, exactly.
+//!
+//! An index on ten million URLs outgrows any cache, and then each new URL costs a random read and a
+//! random write. So `urls` has no index. A URL's hash is first held in memory, and is filed in the
+//! table `seen` with a great many others, in order. What was not yet filed is found again at the end
+//! of `urls`. A filter over the filed hashes spares the read for nearly every new URL.
+//!
+//! A hash that is taken by another URL moves to the next one, so a collision loses nothing.
+
+use std::collections::HashMap;
+
+use cutline_core::urls;
+use rusqlite::{Connection, Result, params};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{
+    filter::Filter,
+    memory,
+    sql::{Cached, name},
+};
+use crate::catalogue::{Discovery, Trail};
+
+/// How many hashes are filed at once: what a map of a million slots holds.
+const BATCH: usize = 900_000;
+
+/// How many lanes are remembered, to spare a query for each link.
+const LANES_CACHED: usize = 65_536;
+
+/// A URL's row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    pub(super) lane: i64,
+    pub(super) url: i64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Directory {
+    /// Lanes' ids by client and origin.
+    lanes: HashMap<String, HashMap<String, i64>>,
+    /// Rows by hash, for those that are not filed, up to the row `last`.
+    recent: HashMap<i64, i64>,
+    last: i64,
+    /// Only the writer has one, since a reader cannot tell when it goes stale.
+    filter: Option<Filter>,
+    /// How many URLs each lane has gained since the last save.
+    gained: HashMap<i64, i64>,
+}
+
+/// Where a search for a URL ended.
+enum Slot {
+    Row(i64),
+    Free(i64),
+}
+
+impl Directory {
+    pub(super) fn for_writer(db: &Connection) -> Result<Self> {
+        let mut directory = Self {
+            filter: Some(filter_of(db)?),
+            ..Self::default()
+        };
+        directory.catch_up(db)?;
+        Ok(directory)
+    }
+
+    /// Takes in the rows that are neither filed nor held yet.
+    pub(super) fn catch_up(&mut self, db: &Connection) -> Result<()> {
+        let filed = memory::last_filed(db)?;
+        if filed > self.last {
+            self.recent.clear();
+            self.last = filed;
+        }
+        let mut rows = db.prepare_cached("SELECT id, lane, path FROM urls WHERE id > ?")?;
+        let mut rows = rows.query([self.last])?;
+        while let Some(row) = rows.next()? {
+            self.last = row.get(0)?;
+            if let Slot::Free(hash) = self.search(db, row.get(1)?, row.get_ref(2)?.as_str()?)? {
+                self.recent.insert(hash, self.last);
+            }
+        }
+        Ok(())
+    }
+
+    /// The row of a URL in normal form, if the client has met it.
+    pub(super) fn find(&self, db: &Connection, client: &str, url: &str) -> Result<Option<Key>> {
+        let origin = urls::origin_of(url);
+        let Some(lane) = stored_lane(db, client, origin)? else {
+            return Ok(None);
+        };
+        Ok(match self.search(db, lane, &url[origin.len()..])? {
+            Slot::Row(url) => Some(Key { lane, url }),
+            Slot::Free(_) => None,
+        })
+    }
+
+    /// The row of a URL, and whether it had to be made.
+    pub(super) fn meet(
+        &mut self,
+        db: &Connection,
+        client: &str,
+        found: &Discovery,
+        referrer: Option<Key>,
+    ) -> Result<(Key, bool)> {
+        let origin = urls::origin_of(&found.url);
+        let (lane, path) = (self.lane(db, client, origin)?, &found.url[origin.len()..]);
+        let hash = match self.search(db, lane, path)? {
+            Slot::Row(url) => return Ok((Key { lane, url }, false)),
+            Slot::Free(hash) => hash,
+        };
+        let Trail {
+            role,
+            depth,
+            monotony,
+        } = found.trail;
+        db.run(
+            "INSERT INTO urls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                lane,
+                path,
+                name(role),
+                depth,
+                monotony,
+                referrer.map(|key| key.url),
+                found.referrer
+            ],
+        )?;
+        self.last = db.last_insert_rowid();
+        self.recent.insert(hash, self.last);
+        *self.gained.entry(lane).or_default() += 1;
+        let key = Key {
+            lane,
+            url: self.last,
+        };
+        if self.recent.len() >= BATCH {
+            self.file(db)?;
+        }
+        Ok((key, true))
+    }
+
+    /// The id of a client's part of an origin, which is made if need be.
+    pub(super) fn lane(&mut self, db: &Connection, client: &str, origin: &str) -> Result<i64> {
+        if let Some(id) = self.lanes.get(client).and_then(|ids| ids.get(origin)) {
+            return Ok(*id);
+        }
+        let id = match stored_lane(db, client, origin)? {
+            Some(id) => id,
+            None => {
+                db.run(
+                    "INSERT INTO lanes (client, origin) VALUES (?, ?)",
+                    [client, origin],
+                )?;
+                db.last_insert_rowid()
+            }
+        };
+        let ids = self.lanes.entry(client.to_owned()).or_default();
+        if ids.len() >= LANES_CACHED {
+            ids.clear();
+        }
+        ids.insert(origin.to_owned(), id);
+        Ok(id)
+    }
+
+    /// Brings the lanes' counts of URLs up to date, as each commit must.
+    pub(super) fn save(&mut self, db: &Connection) -> Result<()> {
+        let add = |(lane, gained)| {
+            db.run(
+                "UPDATE lanes SET urls = urls + ? WHERE id = ?",
+                [gained, lane],
+            )
+            .map(drop)
+        };
+        self.gained.drain().try_for_each(add)
+    }
+
+    /// Files the hashes that are held in memory.
+    pub(super) fn file(&mut self, db: &Connection) -> Result<()> {
+        let mut batch: Vec<_> = self.recent.drain().collect();
+        batch.sort_unstable();
+        let mut insert = db.prepare_cached("INSERT INTO seen VALUES (?, ?)")?;
+        batch
+            .iter()
+            .try_for_each(|row| insert.execute(*row).map(drop))?;
+        memory::set_last_filed(db, self.last)?;
+        match &mut self.filter {
+            Some(filter) if filter.suits(self.last) => {
+                batch.iter().for_each(|(hash, _)| filter.insert(*hash))
+            }
+            outgrown => *outgrown = Some(filter_of(db)?),
+        }
+        Ok(())
+    }
+
+    fn search(&self, db: &Connection, lane: i64, path: &str) -> Result<Slot> {
+        let mut hash = hash(lane, path);
+        loop {
+            let row = match self.recent.get(&hash) {
+                Some(row) => Some(*row),
+                None if self
+                    .filter
+                    .as_ref()
+                    .is_some_and(|filter| !filter.may_hold(hash)) =>
+                {
+                    None
+                }
+                None => db.first("SELECT url FROM seen WHERE hash = ?", [hash], |row| {
+                    row.get(0)
+                })?,
+            };
+            let Some(row) = row else {
+                return Ok(Slot::Free(hash));
+            };
+            let same = "SELECT 1 FROM urls WHERE id = ? AND lane = ? AND path = ?";
+            if db.prepare_cached(same)?.exists(params![row, lane, path])? {
+                return Ok(Slot::Row(row));
+            }
+            hash = hash.wrapping_add(1);
+        }
+    }
+}
+
+/// Part of the store's format.
+fn hash(lane: i64, path: &str) -> i64 {
+    xxh3_64_with_seed(path.as_bytes(), lane.cast_unsigned()).cast_signed()
+}
+
+fn stored_lane(db: &Connection, client: &str, origin: &str) -> Result<Option<i64>> {
+    db.first(
+        "SELECT id FROM lanes WHERE client = ? AND origin = ?",
+        [client, origin],
+        |row| row.get(0),
+    )
+}
+
+fn filter_of(db: &Connection) -> Result<Filter> {
+    let mut filter = Filter::new(memory::last_filed(db)?);
+    db.all("SELECT hash FROM seen", [], |row| {
+        row.get(0).map(|hash| filter.insert(hash))
+    })?;
+    Ok(filter)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_has_one_row_filed_or_not_and_despite_a_collision() -> Result<()> {
+        let db = super::super::sql::open_writer(":memory:".as_ref())?;
+        let mut writer = Directory::for_writer(&db)?;
+        let url = |n: i64| format!("http://a.example/{n}");
+        let meet = |directory: &mut Directory, n| {
+            let met = directory.meet(&db, "c", &Discovery::new(url(n), Trail::default()), None);
+            met.map(|(key, is_new)| (key.url, is_new))
+        };
+        assert_eq!(meet(&mut writer, 1)?, (1, true));
+        // As if /1 had the hash of /2.
+        writer.recent.insert(hash(1, "/2"), 1);
+        for n in 2..=3000 {
+            assert_eq!(meet(&mut writer, n)?, (n, true));
+            if n % 700 == 0 {
+                writer.file(&db)?;
+            }
+        }
+        let (mut after_a_crash, mut reader) = (Directory::for_writer(&db)?, Directory::default());
+        reader.catch_up(&db)?;
+        for n in 1..=3000 {
+            assert_eq!(
+                [meet(&mut writer, n)?, meet(&mut after_a_crash, n)?],
+                [(n, false); 2]
+            );
+            assert_eq!(
+                reader.find(&db, "c", &url(n))?,
+                Some(Key { lane: 1, url: n })
+            );
+        }
+        assert_eq!(
+            [
+                reader.find(&db, "c", &url(0))?,
+                reader.find(&db, "d", &url(1))?
+            ],
+            [None; 2]
+        );
+        Ok(())
+    }
+}
