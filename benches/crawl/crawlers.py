@@ -57,7 +57,7 @@ def spider(work: Path) -> Crawler:
     return Crawler("spider", lambda workload: ["env", setting, program, workload.url])
 
 
-def scrapy(work: Path) -> Crawler:
+def scrapy() -> Crawler:
     def command(workload: Workload) -> Command:
         script = Path(__file__).parent / "peers/scrapy_links.py"
         settings = (
@@ -66,8 +66,7 @@ def scrapy(work: Path) -> Crawler:
             *("CONCURRENT_REQUESTS=32", "CONCURRENT_REQUESTS_PER_DOMAIN=32"),
         )
         options = [f"--set={setting}" for setting in settings]
-        program = work / "scrapy/bin/scrapy"
-        return [program, "runspider", script, *options, "-a", f"url={workload.url}"]
+        return ["scrapy", "runspider", script, *options, "-a", f"url={workload.url}"]
 
     return Crawler("Scrapy", command, most_pages=SCRAPY_PAGES)
 

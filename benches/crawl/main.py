@@ -9,11 +9,14 @@ from pathlib import Path
 import crawlers
 import nginx
 import report
+from hosts import print_hosts
 from measure import measure
 from memory import print_memory
+from pace import print_pace
+from scale import print_scale
 from workloads import WORKLOADS, Workload, prepare
 
-CASES = (*WORKLOADS, "memory")
+CASES = (*WORKLOADS, "memory", "pace", "hosts", "scale")
 
 
 def arguments() -> argparse.Namespace:
@@ -25,6 +28,8 @@ def arguments() -> argparse.Namespace:
     add("--scrapy", action="store_true", help=f"add Scrapy, on {crawlers.SCRAPY_PAGES} pages")
     add("--spider", action="store_true", help="add spider, which takes minutes to build")
     add("--wrk", action="store_true", help="add wrk, which only reads one page, as the limit")
+    add("--plot", type=Path, metavar="SVG", help="draw the pace case into this file")
+    add("--scale", type=int, default=1_000_000, help="pages in the scale case (default: 1000000)")
     add("--only", metavar="TEXT", default="", help="run only the programs with this in their name")
     add("--cutline", type=Path, required=True, help=argparse.SUPPRESS)
     add("--work", type=Path, required=True, help=argparse.SUPPRESS)
@@ -73,7 +78,7 @@ def main() -> None:
 
     programs = [*crawlers.cutline(cutline), crawlers.wget2(5), crawlers.wget2(32)]
     programs += [crawlers.spider(work)] if options.spider else []
-    programs += [crawlers.scrapy(work)] if options.scrapy else []
+    programs += [crawlers.scrapy()] if options.scrapy else []
     programs += [crawlers.wrk()] if options.wrk else []
     programs = [crawler for crawler in programs if options.only in crawler.name]
     if not programs:
@@ -84,6 +89,15 @@ def main() -> None:
         if case == "memory":
             print("## Memory at the cut\n")
             print_memory(cutline, options.runs)
+        elif case == "pace":
+            print("## A server with 4 workers at 50 ms\n")
+            print_pace(cutline, work, options.scrapy, options.plot)
+        elif case == "hosts":
+            print("## Many hosts with 50 ms of latency\n")
+            print_hosts(cutline, work)
+        elif case == "scale":
+            print("## Scale\n")
+            print_scale(cutline, work, options.scale)
         else:
             compare(programs, prepare(case, work, options.pages), options.runs, work)
 

@@ -29,7 +29,7 @@ http {{
     sendfile on;
     tcp_nopush on;
     keepalive_requests 1000000;
-    server {{ root "{root}"; {listen} }}
+    server {{ root "{root}"; {listen} {locations} }}
 }}
 """
 
@@ -54,7 +54,9 @@ def serving(workload: Workload, folder: Path) -> Iterator[None]:
     """Runs nginx in `folder`. Its log is complete once the block ends."""
     listen = (TLS if workload.tls else PLAIN).format(port=PORT, tls=workload.tls)
     config = folder / "nginx.conf"
-    config.write_text(CONFIG.format(root=workload.root, listen=listen))
+    config.write_text(
+        CONFIG.format(root=workload.root, listen=listen, locations=workload.locations)
+    )
     errors = folder / "error.log"
     with subprocess.Popen(["nginx", "-p", folder, "-c", config, "-e", errors]) as server:
         try:

@@ -22,6 +22,8 @@ class Workload:
     title: str
     root: Path
     tls: Certificates | None = None
+    locations: str = ""
+    """nginx directives that generate pages."""
 
     @property
     def url(self) -> str:
