@@ -1,0 +1,66 @@
+//! One line of a log, as one request.
+
+mod json;
+mod response_time;
+mod text;
+mod timestamp;
+
+use std::{
+    borrow::Cow,
+    net::{IpAddr, SocketAddr},
+};
+
+pub(crate) use response_time::ResponseTime;
+use timestamp::Moment;
+
+use crate::{Options, report::Fault};
+
+pub(crate) struct Entry<'a> {
+    pub(crate) at: Moment,
+    /// The client's address as written. It may be a name, or empty.
+    address: Cow<'a, str>,
+    /// The virtual host, or empty.
+    pub(crate) host: Cow<'a, str>,
+    /// The request line, or only its target.
+    request: Cow<'a, str>,
+    pub(crate) status: u16,
+    pub(crate) bytes: Option<u64>,
+    /// Empty if the request had none, or the log does not keep it.
+    pub(crate) agent: Cow<'a, str>,
+    pub(crate) time: ResponseTime,
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn parse(line: &'a str, options: &Options) -> Result<Self, Fault> {
+        if line.starts_with('{') { json::parse(line, options) } else { text::parse(line, options) }
+    }
+
+    pub(crate) fn address(&self) -> Option<IpAddr> {
+        last_address(&self.address)
+    }
+
+    /// The path and query that were asked for.
+    pub(crate) fn target(&self) -> &str {
+        match self.request.split_once(' ') {
+            Some((method, rest)) if !method.contains('/') => {
+                rest.rsplit_once(" HTTP/").map_or(rest, |(target, _)| target)
+            }
+            _ => &self.request,
+        }
+    }
+}
+
+/// Of a list of addresses, only the last was seen by a proxy rather than told to it.
+fn last_address(list: &str) -> Option<IpAddr> {
+    let last = list.rsplit(',').next()?.trim_ascii();
+    last.parse().or_else(|_| last.parse().map(|socket: SocketAddr| socket.ip())).ok()
+}
+
+/// `0` and `000` stand for a request that got no answer.
+fn status(text: &str) -> Result<u16, Fault> {
+    text.parse().ok().filter(|status| matches!(status, 0 | 100..=999)).ok_or(Fault::Status)
+}
+
+fn size(text: &str) -> Result<u64, Fault> {
+    if text == "-" { Ok(0) } else { text.parse().map_err(|_| Fault::Size) }
+}
