@@ -1,0 +1,77 @@
+//! What lies past the cut.
+
+use askama::{Template, filters::HtmlSafe};
+use cutline_core::record::{Link, PageRecord, RenderLoss};
+
+use super::ENTRIES;
+use crate::{
+    parts::{Address, FirstFew},
+    words::{self, Count},
+};
+
+/// The most characters shown of lost text.
+const TEXT: usize = 2000;
+
+/// What is lost from the bytes, and then what else is lost from the render. The latter has no byte.
+#[derive(Debug, Template)]
+#[template(path = "page/loss.html")]
+pub(super) struct Loss {
+    caveats: Vec<String>,
+    texts: Vec<(&'static str, Count, String)>,
+    elements: FirstFew<(String, String, Option<Count>)>,
+    links: FirstFew<(Address, String, Option<Count>)>,
+}
+
+impl HtmlSafe for Loss {}
+
+impl Loss {
+    pub(super) fn of(page: &PageRecord) -> Option<Self> {
+        if page.lost.is_none() && page.lost_rendered.is_none() && page.read_on.is_none() {
+            return None;
+        }
+        let (no_bytes, no_render) = Default::default();
+        let bytes = page.lost.as_ref().unwrap_or(&no_bytes);
+        let render = page.lost_rendered.as_ref().unwrap_or(&no_render);
+
+        let texts = [("Text", &bytes.text), ("Text that scripts would add", &render.text)];
+        let texts = texts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| {
+            (name, Count(text.split_whitespace().count() as u64), words::excerpt(text, TEXT))
+        });
+        let elements = (bytes.elements.iter())
+            .map(|it| (it.kind.label(), it.value.as_deref().unwrap_or_default(), Some(it.offset)))
+            .chain(rendered_elements(render).map(|(kind, value)| (kind, value.as_str(), None)));
+        let links = (bytes.links.iter().map(|link| (link, Some(link.offset))))
+            .chain(render.links.iter().map(|link| (link, None)));
+        Some(Self {
+            caveats: caveats(page),
+            texts: texts.collect(),
+            elements: FirstFew::new(elements, ENTRIES, |(kind, value, at)| {
+                (words::label(kind), words::line(value), at.map(Count))
+            }),
+            links: FirstFew::new(links, ENTRIES, |(Link { url, text, .. }, at)| {
+                (Address::new(url), words::line(text), at.map(Count))
+            }),
+        })
+    }
+
+    fn is_empty(&self) -> bool {
+        self.caveats.is_empty()
+            && self.texts.is_empty()
+            && !self.elements.any()
+            && !self.links.any()
+    }
+}
+
+fn rendered_elements(render: &RenderLoss) -> impl Iterator<Item = (&'static str, &String)> {
+    (render.title.iter().map(|title| ("title", title)))
+        .chain(render.canonical.iter().map(|url| ("canonical", url)))
+        .chain(render.structured_data.iter().map(|item| ("structured data", item)))
+}
+
+fn caveats(page: &PageRecord) -> Vec<String> {
+    let Some(read_on) = &page.read_on else { return Vec::new() };
+    let short = (read_on.reason.as_deref())
+        .map(|reason| format!("More may be lost than is shown: {}.", words::line(reason)));
+    let changed = "The page changed between two requests. This is what the second copy loses.";
+    short.into_iter().chain(read_on.changed.then(|| changed.to_owned())).collect()
+}

@@ -1,0 +1,103 @@
+//! Findings, grouped by their cause.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use cutline_core::record::{PageRecord, Severity};
+
+use crate::{
+    page::Remark,
+    parts::{Address, Badge, Prose},
+    words::{self, Count},
+};
+
+/// How many different messages stand for a group.
+pub(super) const EXAMPLES: usize = 5;
+
+#[derive(Debug, Default)]
+pub(super) struct Findings(BTreeMap<(Severity, String), Group>);
+
+/// The findings of one rule at one severity.
+#[derive(Debug)]
+pub(super) struct Group {
+    /// What the page table knows it by.
+    pub(super) id: usize,
+    pub(super) badge: Badge,
+    pub(super) code: String,
+    pub(super) title: String,
+    pub(super) explanation: Option<Prose>,
+    pub(super) pages: Count,
+    pub(super) examples: Vec<Example>,
+}
+
+/// A message, and the first page that has it.
+#[derive(Debug)]
+pub(super) struct Example {
+    pub(super) address: Address,
+    pub(super) number: u64,
+    pub(super) remark: Remark,
+    /// How many more pages have the same message.
+    pub(super) others: Count,
+    last_counted: u64,
+}
+
+impl Findings {
+    /// Adds a page's findings, and gives the ids of the groups that it is in.
+    pub(super) fn add(&mut self, page: &PageRecord, number: u64) -> Vec<usize> {
+        let mut ids = Vec::new();
+        for finding in &page.findings {
+            let id = self.0.len();
+            let group = (self.0.entry((finding.severity, finding.code.clone())))
+                .or_insert_with(|| Group::new(id, finding.severity, &finding.code));
+            if !ids.contains(&group.id) {
+                ids.push(group.id);
+                group.pages.0 += 1;
+            }
+            let message = words::line(&finding.message);
+            let has_room = group.examples.len() < EXAMPLES;
+            match group.examples.iter_mut().find(|example| example.remark.message == message) {
+                Some(example) => {
+                    example.others.0 += u64::from(example.last_counted != number);
+                    example.last_counted = number;
+                }
+                None if has_room => group.examples.push(Example {
+                    address: Address::new(&page.url),
+                    number,
+                    remark: Remark::new(finding),
+                    others: Count(0),
+                    last_counted: number,
+                }),
+                None => {}
+            }
+        }
+        ids
+    }
+
+    /// The groups, worst first, and then the most widespread.
+    pub(super) fn ranked(&self) -> Vec<&Group> {
+        let mut groups = Vec::from_iter(self.0.values());
+        groups.sort_by_key(|group| Reverse((group.badge.0, group.pages.0)));
+        groups
+    }
+}
+
+impl Group {
+    fn new(id: usize, severity: Severity, code: &str) -> Self {
+        // A store may hold the findings of a rule that this release does not have.
+        let rule = cutline_audit::rule(code);
+        Self {
+            id,
+            badge: Badge(Some(severity)),
+            code: words::line(code),
+            title: words::line(rule.map_or(code, |rule| rule.title)),
+            explanation: rule.map(|rule| Prose(rule.explanation)),
+            pages: Count(0),
+            examples: Vec::new(),
+        }
+    }
+
+    /// The fix, if all the examples have the same one.
+    pub(super) fn common_fix(&self) -> Option<&str> {
+        let fix = &self.examples.first()?.remark.fix;
+        self.examples.iter().all(|example| example.remark.fix == *fix).then_some(fix)
+    }
+}

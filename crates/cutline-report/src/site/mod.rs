@@ -1,0 +1,112 @@
+//! The file for a whole crawl. Each section takes the records one by one, and keeps a bounded part.
+
+mod coverage;
+mod findings;
+mod flagged;
+mod pace;
+mod sizes;
+mod speed;
+mod table;
+mod verdict;
+
+use std::io;
+
+use askama::Template;
+use cutline_core::{pace::HostSample, record::PageRecord};
+
+use self::{
+    coverage::Coverage, findings::Findings, flagged::Flagged, pace::Pace, sizes::Sizes,
+    speed::Speed, table::Table, verdict::Totals,
+};
+use crate::{parts::Figures, words};
+
+/// The report of a crawl, built from its records in any order. Its memory and the size of its
+/// file are bounded, however many there are.
+#[derive(Debug, Default)]
+pub struct Report {
+    totals: Totals,
+    findings: Findings,
+    coverage: Coverage,
+    sizes: Sizes,
+    speed: Speed,
+    pace: Pace,
+    flagged: Flagged,
+    table: Table,
+}
+
+#[derive(Template)]
+#[template(path = "site/file.html")]
+struct File<'a> {
+    report: &'a Report,
+    /// The origin with the most answers, whose URLs are shown as paths.
+    origin: &'a str,
+    verdict: verdict::Verdict,
+    figures: Figures,
+    flagged: Vec<flagged::Page>,
+    data: String,
+}
+
+impl Report {
+    /// A report of no pages.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds one client's record of one URL, with all of its findings: the report folds those that
+    /// repeat by itself.
+    pub fn add_page(&mut self, page: &PageRecord) {
+        let number = self.totals.add(page);
+        let groups = self.findings.add(page, number);
+        let outcome = self.coverage.add(page);
+        self.sizes.add(page, number);
+        self.speed.add(page);
+        self.flagged.add(page, number);
+        self.table.add(page, number, outcome, &groups);
+    }
+
+    /// Adds a sample of a host's pace. A host's samples must come oldest first.
+    pub fn add_sample(&mut self, sample: &HostSample) {
+        self.pace.add(sample);
+    }
+
+    /// Writes the file. `screenshot` is asked, by client and URL, for the PNG of each page that is
+    /// shown in full.
+    pub fn write<E: From<io::Error>>(
+        mut self,
+        out: &mut dyn io::Write,
+        screenshot: impl FnMut(&str, &str) -> Result<Option<Vec<u8>>, E>,
+    ) -> Result<(), E> {
+        let flagged = self.flagged.take(screenshot)?;
+        let data = std::mem::take(&mut self.table).finish()?;
+        let file = File {
+            report: &self,
+            origin: self.totals.main_origin(),
+            verdict: self.totals.verdict(&self.coverage),
+            figures: self.figures(),
+            flagged,
+            data,
+        };
+        Ok(file.write_into(out)?)
+    }
+
+    fn figures(&self) -> Figures {
+        let Totals { urls, cut, with_errors, with_warnings, .. } = &self.totals;
+        let mut figures = Figures::default();
+        let indexed = self.coverage.count(cutline_core::record::State::Indexed);
+        figures.add("Indexed", indexed, format!("of {} met", urls.noun("URL")));
+        figures.add("With errors", with_errors, "something is lost or broken");
+        figures.add("With warnings", with_warnings, "and no errors");
+        figures.add("Cut", cut, "at the byte limit");
+        if let Some(median) = self.speed.percentile(50) {
+            figures.add("Response time", words::duration(median), "median");
+        }
+        figures
+    }
+}
+
+impl File<'_> {
+    /// Whether the page with this number is shown in full.
+    fn shows(&self, number: &u64) -> bool {
+        self.flagged.iter().any(|page| page.number == *number)
+    }
+}

@@ -1,0 +1,91 @@
+//! The page table's data: a JSON array of rows, gzipped as it grows, for `assets/table.js`.
+
+use std::io::{self, BufWriter, Write};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use cutline_core::record::{PageRecord, Severity, State};
+use flate2::{Compression, write::GzEncoder};
+use serde_json::json;
+
+use crate::{
+    page,
+    parts::Address,
+    words::{self, excerpt},
+};
+
+/// The JSON allowed for URLs with an error or a warning, and again for the others, so that a large
+/// healthy site cannot crowd out its own faults.
+const BUDGET: usize = 32 << 20;
+/// The most characters kept of a title or a reason.
+const TEXT: usize = 200;
+
+#[derive(Debug)]
+pub(super) struct Table {
+    gzip: BufWriter<GzEncoder<Vec<u8>>>,
+    is_empty: bool,
+    /// The bytes left for healthy URLs, and for the others.
+    room: [usize; 2],
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        let gzip = BufWriter::new(GzEncoder::new(Vec::new(), Compression::default()));
+        Self { gzip, is_empty: true, room: [BUDGET; 2] }
+    }
+}
+
+impl Table {
+    pub(super) fn add(&mut self, page: &PageRecord, number: u64, outcome: usize, groups: &[usize]) {
+        let room = &mut self.room[usize::from(page::worst(page) >= Some(Severity::Warning))];
+        if *room == 0 {
+            return;
+        }
+        let title = page.document().and_then(|document| document.title.as_ref());
+        let referrer = page.referrer.as_ref().filter(|_| page.state != State::Indexed);
+        let row = json!([
+            number,
+            Address::new(&page.url).text(),
+            excerpt(page.reason.as_ref().or(title).map_or("", String::as_str), TEXT),
+            referrer.map_or_else(String::new, |url| words::line(url)),
+            words::line(&page.client),
+            outcome,
+            page.fetch.as_ref().map(|fetch| fetch.status),
+            cutline_audit::whole_bytes(page),
+            u8::from(page::is_cut(page)),
+            page.fetch.as_ref().map(|fetch| fetch.response_ms),
+            groups,
+        ])
+        .to_string();
+        *room = room.saturating_sub(row.len());
+        let separator = if std::mem::take(&mut self.is_empty) { '[' } else { ',' };
+        write!(self.gzip, "{separator}{row}").expect("writing to memory cannot fail");
+    }
+
+    /// The data in base64, which no text in it can break out of.
+    pub(super) fn finish(mut self) -> io::Result<String> {
+        self.gzip.write_all(if self.is_empty { b"[]" } else { b"]" })?;
+        Ok(BASE64_STANDARD.encode(self.gzip.into_inner()?.finish()?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cutline_core::record::Finding;
+
+    use super::*;
+
+    #[test]
+    fn a_full_table_still_takes_pages_with_faults() {
+        let mut table = Table { room: [1, 1], ..Table::default() };
+        let mut page = PageRecord::new("https://a.example/", "cutline");
+        (1..=2).for_each(|number| table.add(&page, number, 0, &[]));
+        page.findings.push(Finding::default());
+        page.findings[0].severity = Severity::Error;
+        (3..=4).for_each(|number| table.add(&page, number, 0, &[0]));
+
+        let gzip = BASE64_STANDARD.decode(table.finish().unwrap()).unwrap();
+        let rows: Vec<serde_json::Value> =
+            serde_json::from_reader(flate2::read::GzDecoder::new(&*gzip)).unwrap();
+        assert_eq!(Vec::from_iter(rows.iter().map(|row| &row[0])), [1, 3]);
+    }
+}

@@ -1,0 +1,140 @@
+//! The crawl in a sentence, and what that sentence cannot vouch for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cutline_core::{
+    record::{PageRecord, RenderState, Severity, State},
+    urls,
+};
+use jiff::Timestamp;
+
+use super::Coverage;
+use crate::{
+    page,
+    parts::Badge,
+    words::{self, Count},
+};
+
+/// How many origins compete to be the main one.
+const ORIGINS: usize = 1000;
+
+#[derive(Debug, Default)]
+pub(super) struct Totals {
+    pub(super) urls: Count,
+    pub(super) cut: Count,
+    pub(super) with_errors: Count,
+    pub(super) with_warnings: Count,
+    pub(super) clients: BTreeSet<String>,
+    answered: Count,
+    unaudited: Count,
+    unrendered: Count,
+    stale: Count,
+    origins: BTreeMap<String, u64>,
+    last_fetch: Option<Timestamp>,
+}
+
+#[derive(Debug)]
+pub(super) struct Verdict {
+    pub(super) badge: Badge,
+    pub(super) sentence: String,
+    pub(super) caveats: Vec<String>,
+}
+
+impl Totals {
+    /// Counts a record, and gives it a number.
+    pub(super) fn add(&mut self, page: &PageRecord) -> u64 {
+        let is_cut = page::is_cut(page);
+        let render = page.render.as_ref().map(|render| render.state);
+        for (count, applies) in [
+            (&mut self.urls, true),
+            (&mut self.cut, is_cut),
+            (&mut self.with_errors, page::worst(page) == Some(Severity::Error)),
+            (&mut self.with_warnings, page::worst(page) == Some(Severity::Warning)),
+            (&mut self.answered, page.fetch.is_some()),
+            (&mut self.unaudited, is_cut && page.lost.is_none() && page.read_on.is_none()),
+            (&mut self.unrendered, render == Some(RenderState::NoBrowser)),
+            (&mut self.stale, page.refresh_error.is_some()),
+        ] {
+            count.0 += u64::from(applies);
+        }
+        self.clients.insert(words::line(&page.client));
+        if let Some(fetch) = &page.fetch {
+            self.last_fetch = self.last_fetch.max(Some(fetch.fetched_at));
+            let origin = words::line(urls::origin_of(&page.url));
+            if self.origins.len() < ORIGINS || self.origins.contains_key(&origin) {
+                *self.origins.entry(origin).or_default() += 1;
+            }
+        }
+        self.urls.0
+    }
+
+    /// The origin that answered most often; empty if none did.
+    pub(super) fn main_origin(&self) -> &str {
+        self.origins.iter().max_by_key(|&(_, count)| count).map_or("", |(origin, _)| origin)
+    }
+
+    /// What was crawled.
+    pub(super) fn subject(&self) -> String {
+        match self.origins.len() {
+            0 => "No site answered".to_owned(),
+            1 => self.main_origin().to_owned(),
+            _ => format!("{} and others", self.main_origin()),
+        }
+    }
+
+    pub(super) fn client_names(&self) -> String {
+        Vec::from_iter(self.clients.iter().map(String::as_str)).join(", ")
+    }
+
+    pub(super) fn last_fetch(&self) -> Option<String> {
+        self.last_fetch.map(words::moment)
+    }
+
+    pub(super) fn verdict(&self, coverage: &Coverage) -> Verdict {
+        let Self { cut, with_errors, with_warnings, answered, .. } = *self;
+        let failed = coverage.count(State::Failed);
+        let have = |pages: Count| format!("{} {}", pages.noun("page"), pages.pick("has", "have"));
+        let are_cut =
+            format!("{} {} cut at the byte limit", cut.noun("page"), cut.pick("is", "are"));
+        let (severity, sentence) = if answered.0 == 0 {
+            (Some(Severity::Error), "No page could be fetched.".to_owned())
+        } else if with_errors.0 > 0 && cut.0 > 0 {
+            (Some(Severity::Error), format!("{} errors, and {are_cut}.", have(with_errors)))
+        } else if with_errors.0 > 0 {
+            (Some(Severity::Error), format!("{} errors.", have(with_errors)))
+        } else if cut.0 > 0 {
+            (Some(Severity::Warning), format!("{are_cut}."))
+        } else if failed.0 > 0 {
+            (Some(Severity::Warning), format!("{} could not be fetched.", failed.noun("URL")))
+        } else if with_warnings.0 > 0 {
+            (Some(Severity::Warning), format!("No errors, but {} warnings.", have(with_warnings)))
+        } else if coverage.count(State::Indexed).0 == 0 {
+            (Some(Severity::Note), "No page is in the index.".to_owned())
+        } else {
+            (None, "No page is cut, and nothing was found broken.".to_owned())
+        };
+        Verdict { badge: Badge(severity), sentence, caveats: self.caveats(coverage) }
+    }
+
+    fn caveats(&self, coverage: &Coverage) -> Vec<String> {
+        let caveats = [
+            (
+                coverage.count(State::Queued),
+                "URL",
+                "not fetched yet. Run the crawl again to go on.",
+            ),
+            (
+                self.unaudited,
+                "page",
+                "cut, with the rest unread. Crawl with --audit to see what is lost.",
+            ),
+            (self.unrendered, "page", "not rendered, because no browser is installed."),
+            (self.stale, "page", "shown from an older copy, because the last refresh failed."),
+        ];
+        (caveats.into_iter().filter(|(count, ..)| count.0 > 0))
+            .map(|(count, noun, rest)| {
+                format!("{} {} {rest}", count.noun(noun), count.pick("is", "are"))
+            })
+            .collect()
+    }
+}
