@@ -1,19 +1,26 @@
-//! Reading past the cut, for a site's owner. Nothing found here is indexed or followed.
+//! A page's audit, and the reading past its cut that a site's owner may ask for. Nothing found
+//! past the cut is indexed, archived or followed.
 
-use std::{sync::Arc, time::Duration};
+mod read_on;
+mod render_whole;
+mod stored;
 
-use cutline_core::{Client, record::PageRecord};
-use cutline_fetch::{Follow, Request, Response};
+use std::sync::Arc;
 
+use cutline_core::{
+    Client,
+    record::{Layout, PageRecord},
+};
+use cutline_fetch::Response;
+
+pub use self::stored::{for_each_audited, for_each_audited_with};
 use crate::{Platform, examine};
 
-/// The most of a page that is read past its cut.
+/// The most of a page or a resource that is read past its cut, unless twice its limit is more.
 const CEILING: u64 = 128 << 20;
 
-const RETRY_FOR: Duration = Duration::from_secs(30);
-
 impl Platform {
-    /// Completes a record that has come to its state. With `reads_on`, a page that was cut is
+    /// Completes a crawled record that has come to its state. With `reads_on`, what was cut is
     /// asked for again, whole, to tell what it lost.
     pub(crate) async fn audit(
         &self,
@@ -22,15 +29,45 @@ impl Platform {
         client: &Arc<Client>,
         reads_on: bool,
     ) {
-        if reads_on && record.is_cut() {
-            let mut request =
-                Request::new(response.url.clone(), Arc::clone(client), response.reach.clone());
-            (request.limit, request.follow, request.retry_for) =
-                (Some(CEILING), Follow::None, RETRY_FOR);
-            let whole = Box::pin(self.fetcher.fetch(request)).await.ok();
-            record.lost = whole.map(|whole| {
-                cutline_page::lost(&examine::source(&whole, client), response.body.len())
-            });
+        // A download is not worth a second transfer.
+        if reads_on && examine::kind(response).is_some() {
+            Box::pin(self.look_past_cuts(record, response, client)).await;
         }
+        if cutline_audit::is_heavy(&response.record) {
+            map(record, response, client);
+        }
+        record.findings = cutline_audit::page(record);
     }
+
+    /// Fills in what the cuts of a page and of its resources take from it.
+    pub(crate) async fn look_past_cuts(
+        &self,
+        record: &mut PageRecord,
+        response: &Response,
+        client: &Arc<Client>,
+    ) {
+        if !response.status.is_success() {
+            return;
+        }
+        let whole =
+            if record.is_cut() { self.read_on(record, response, client).await } else { None };
+        self.render_whole(record, response, whole.as_ref().map(|whole| &whole.response), client)
+            .await;
+    }
+}
+
+/// Gives a page the layout of the bytes that were kept, unless it has that of the whole.
+pub(crate) fn map(record: &mut PageRecord, response: &Response, client: &Client) {
+    if record.layout.is_none() && record.raw.is_some() {
+        record.layout = layout(response, client, response.body.len());
+    }
+}
+
+fn layout(response: &Response, client: &Client, cut_at: usize) -> Option<Layout> {
+    let layout = cutline_page::layout(&examine::source(response, client));
+    (!layout.regions.is_empty()).then(|| cutline_audit::compact(layout, cut_at as u64))
+}
+
+fn ceiling(response: &Response) -> u64 {
+    CEILING.max(response.record.limit.saturating_mul(2))
 }

@@ -3,12 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use cutline_core::{Client, record::PageRecord};
+use cutline_audit::Site;
+use cutline_core::{
+    Client, Clients,
+    record::{Cause, PageRecord},
+    robots::Verdict,
+};
 use cutline_fetch::{Failure, Reach, Request, Response};
 use url::Url;
 
 use crate::{
-    Platform, SetupError,
+    Platform, SetupError, audit,
     examine::{self, Rendered},
     soft404::NotFoundPages,
 };
@@ -64,7 +69,8 @@ impl Platform {
         }
     }
 
-    /// Fetches, reads and renders one URL, with nothing taken from the resource cache.
+    /// Fetches, reads, renders and audits one URL, with nothing taken from the resource cache. What
+    /// is cut is asked for again, whole, to tell what it lost.
     pub async fn inspect(
         &self,
         url: &Url,
@@ -72,10 +78,27 @@ impl Platform {
         options: &InspectOptions,
     ) -> Result<Inspection, SetupError> {
         self.require(client)?;
-        let response = match self.fetcher.fetch(request(url, client, options)).await {
-            Ok(response) => response,
-            Err(failure) => return Ok(failed(url, client, failure)),
+        let request = request(url, client, options);
+        let reach = request.reach.clone();
+        let mut inspection = match self.fetcher.fetch(request).await {
+            Ok(response) => self.examine(url, response, client, options).await,
+            Err(failure) => failed(url, client, failure),
         };
+        let record = &mut inspection.record;
+        record.googlebot_robots = self.googlebot_verdict(record, client, &reach).await;
+        let mut site = Site::default();
+        site.learn(record);
+        record.findings = site.findings(record);
+        Ok(inspection)
+    }
+
+    async fn examine(
+        &self,
+        url: &Url,
+        response: Response,
+        client: &Arc<Client>,
+        options: &InspectOptions,
+    ) -> Inspection {
         let mut record = self.read(&response, client).await;
         let mut rendered = Rendered::default();
         if examine::wants_render(&record, &response, client) {
@@ -86,8 +109,36 @@ impl Platform {
         }
         examine::conclude(&mut record, &rendered);
         NotFoundPages::default().check(self, &mut record, &response, client).await;
-        self.audit(&mut record, &response, client, true).await;
-        Ok(answered(url, record, response, rendered))
+        self.look_past_cuts(&mut record, &response, client).await;
+        audit::map(&mut record, &response, client);
+        answered(url, record, response, rendered)
+    }
+
+    /// What the robots.txt that the default client got says to Googlebot, of the first hop that it
+    /// forbids or else of the last.
+    async fn googlebot_verdict(
+        &self,
+        record: &PageRecord,
+        client: &Arc<Client>,
+        reach: &Reach,
+    ) -> Option<Verdict> {
+        let has_robots = record.fetch.is_some() || record.cause == Some(Cause::Robots);
+        if client.name != Clients::DEFAULT || !has_robots {
+            return None;
+        }
+        let googlebot = Clients::built_in().get("googlebot").ok()?;
+        let hops = record.fetch.iter().flat_map(|fetch| &fetch.redirects).map(|hop| &hop.location);
+        let first = if record.fetch.is_some() { &record.url } else { &record.final_url };
+        let mut verdict = Verdict::default();
+        for url in [first].into_iter().chain(hops) {
+            let url = Url::parse(url).ok()?;
+            let robots = self.fetcher.robots(&url, client, reach).await.ok()?;
+            verdict = robots.verdict(&googlebot.robots_tokens, googlebot.robots, &url);
+            if !verdict.allowed {
+                break;
+            }
+        }
+        Some(verdict)
     }
 }
 

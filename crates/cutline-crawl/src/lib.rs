@@ -41,6 +41,7 @@ mod soft404;
 mod target;
 mod visit;
 
+pub use audit::{for_each_audited, for_each_audited_with};
 pub use crawl::{Crawl, CrawlHandle};
 pub use cutline_core as core;
 pub use cutline_fetch as fetch;

@@ -3,6 +3,7 @@
 mod discovery;
 mod harness;
 mod indexing;
+mod offsets;
 mod recrawl;
 mod scope;
 mod setbacks;

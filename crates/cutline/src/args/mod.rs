@@ -27,8 +27,18 @@ pub(crate) use self::{
 use crate::{commands::Command, exit::usage};
 
 /// Flags that say what one command prints or does, which no variable or file should change.
-const NOT_SETTINGS: [&str; 9] =
-    ["format", "output", "help", "version", "hits", "skip", "after", "screenshot", "html"];
+const NOT_SETTINGS: [&str; 11] = [
+    "format",
+    "output",
+    "help",
+    "version",
+    "hits",
+    "skip",
+    "after",
+    "screenshot", "markdown",
+    "html",
+    "write-baseline",
+];
 
 /// One polite fetcher, a byte-exact cut, a stateless renderer and an index.
 #[derive(Debug, Parser)]

@@ -13,6 +13,7 @@ use cutline_core::{
     Clients,
     record::{Finding, Link, PageRecord},
 };
+use cutline_crawl::for_each_audited;
 use cutline_store::{StoreError, archive::ArchiveError};
 use serde::Serialize;
 
@@ -34,6 +35,9 @@ pub(crate) struct Export {
     /// Only the changes after this sequence number
     #[arg(long, value_name = "N", default_value = "0")]
     after: u64,
+    /// Adds each page's main content as Markdown
+    #[arg(long)]
+    markdown: bool,
     #[command(flatten)]
     stored: StoredArgs,
 }
@@ -74,6 +78,9 @@ struct FindingRow<'a> {
 
 impl Export {
     pub(crate) fn run(self, known: &Clients) -> anyhow::Result<()> {
+        if self.markdown && (self.what != What::Pages || self.format == RowFormat::Csv) {
+            return Err(usage(anyhow!("--markdown goes with `export pages`, as jsonl or json")));
+        }
         let (store, clients) = self.stored.open(known)?;
         let is_chosen = |client: &String| clients.is_empty() || clients.contains(client);
         let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(match &self.output {
@@ -100,12 +107,20 @@ impl Export {
                 anyhow::Ok(())
             })?,
             What::Hosts => store.for_each_host_sample(|sample| anyhow::Ok(rows.write(&sample)?))?,
-            what => store.for_each_page(|page| {
-                if is_chosen(&page.client) {
-                    write_page(&mut rows, what, &page)?;
+            what => {
+                let each = |page: PageRecord| {
+                    if is_chosen(&page.client) && self.markdown {
+                    rows.write(&crate::output::markdown::Row::of(&store, &page)?)?;
+                } else if is_chosen(&page.client) {
+                        write_page(&mut rows, what, &page)?;
+                    }
+                    anyhow::Ok(())
+                };
+                match what {
+                    What::Links => store.for_each_page(each)?,
+                    _ => for_each_audited(&store, each)?,
                 }
-                anyhow::Ok(())
-            })?,
+            }
         }
         Ok(rows.finish()?)
     }
@@ -161,7 +176,7 @@ impl What {
             ],
             Self::Findings => &[
                 ("client", &[]), ("url", &[]), ("code", &[]), ("severity", &[]), ("message", &[]),
-                ("fix", &[]), ("offset", &[]),
+                ("fix", &[]), ("offset", &[]), ("subject", &[]), ("other_pages", &[]), ("also_on", &[]),
             ],
             Self::Changes => &[
                 ("sequence", &[]), ("at", &[]), ("change", &[]), ("url", &[]), ("client", &[]), ("reason", &[]),

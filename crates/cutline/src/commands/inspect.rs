@@ -7,15 +7,14 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
-use clap::Args;
-use console::style;
-use cutline_core::{ByteSize, Clients, record::PageRecord};
+use clap::{Args, ValueEnum};
+use cutline_core::Clients;
 use cutline_crawl::{InspectOptions, Inspection};
 
 use crate::{
     args::{ClientArgs, FetchArgs, RenderArgs, RenderChoice, Setup},
     exit::usage,
-    output::{FormatArgs, text::plain},
+    output::inspection,
 };
 
 #[derive(Debug, Args)]
@@ -30,12 +29,24 @@ pub(crate) struct Inspect {
     /// Saves the rendered HTML
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    #[command(flatten)]
-    format: FormatArgs,
+    /// How the result is printed
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Format,
+    /// Writes to a file, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     fetch: FetchArgs,
     #[command(flatten)]
     render: RenderArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// One self-contained page
+    Html,
 }
 
 impl Inspect {
@@ -52,7 +63,7 @@ impl Inspect {
         )?;
         let setup = Setup::new(std::slice::from_ref(&self.target), &self.fetch, &self.render)?;
         let mut options = InspectOptions::default();
-        options.screenshot = self.screenshot.is_some();
+        options.screenshot = self.screenshot.is_some() || self.format == Format::Html;
         options.give_up_after = self.fetch.give_up_after.unwrap_or(options.give_up_after);
         let mut inspections = Vec::new();
         for client in &clients {
@@ -61,21 +72,40 @@ impl Inspect {
         setup.platform.shutdown().await;
         let inspections = inspections.into_iter().collect::<Result<Vec<_>, _>>().map_err(usage)?;
 
-        let records: Vec<_> = inspections.iter().map(|inspection| &inspection.record).collect();
-        match &*records {
-            [record] => self.format.print(*record, write)?,
-            records => self.format.print(records, |out, records| {
-                records.iter().try_for_each(|record| write(out, record))
-            })?,
+        match &self.output {
+            Some(path) => {
+                console::set_colors_enabled(false);
+                let written =
+                    fs::File::create(path).and_then(|file| self.format.write(file, &inspections));
+                written.with_context(|| format!("cannot write {}", path.display()))?;
+            }
+            None => self.format.write(io::stdout().lock(), &inspections)?,
         }
-        let answered = records.iter().find(|record| record.fetch.is_some());
-        super::fetch::answer(answered.unwrap_or(&records[0]))?;
+        let answered = inspections.iter().find(|inspection| inspection.record.fetch.is_some());
+        super::fetch::answer(&answered.unwrap_or(&inspections[0]).record)?;
         for Inspection { record, html, screenshot, .. } in &inspections {
             let label = Some(&*record.client).filter(|_| clients.len() > 1);
             save(self.screenshot.as_deref(), label, screenshot.as_deref())?;
             save(self.html.as_deref(), label, html.as_ref().map(String::as_bytes))?;
         }
         Ok(())
+    }
+}
+
+impl Format {
+    fn write(self, out: impl Write, inspections: &[Inspection]) -> io::Result<()> {
+        let out = &mut io::BufWriter::new(out);
+        let records: Vec<_> = inspections.iter().map(|inspection| &inspection.record).collect();
+        match (self, &*records) {
+            (Self::Text, records) => inspection::write(out, records)?,
+            (Self::Json, [record]) => writeln!(out, "{}", serde_json::to_string_pretty(record)?)?,
+            (Self::Json, records) => writeln!(out, "{}", serde_json::to_string_pretty(records)?)?,
+            (Self::Html, _) => {
+                let pages = inspections.iter().map(|it| (&it.record, it.screenshot.as_deref()));
+                cutline_report::inspection(out, &pages.collect::<Vec<_>>())?;
+            }
+        }
+        out.flush()
     }
 }
 
@@ -92,38 +122,4 @@ fn save(path: Option<&Path>, label: Option<&str>, bytes: Option<&[u8]>) -> anyho
         format!("{} was not written: the page was not rendered", path.display())
     })?;
     fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn write(out: &mut dyn Write, page: &PageRecord) -> io::Result<()> {
-    writeln!(out, "{} as {}", style(plain(&page.final_url)).bold(), page.client)?;
-    let mut field =
-        |name: &str, value: &str| writeln!(out, "  {:<12} {}", style(name).dim(), plain(value));
-    field("state", &format!("{} {}", page.state, page.reason.as_deref().unwrap_or_default()))?;
-    if let Some(fetch) = &page.fetch {
-        field(
-            "answer",
-            &format!("{} {}", fetch.status, fetch.content_type.as_deref().unwrap_or_default()),
-        )?;
-        let (used, limit) =
-            (ByteSize(fetch.header_bytes + fetch.body_bytes), ByteSize(fetch.limit));
-        field(
-            "bytes",
-            &if page.is_cut() { format!("cut at {limit}") } else { format!("{used} of {limit}") },
-        )?;
-    }
-    for (form, document) in [("raw", &page.raw), ("rendered", &page.rendered)] {
-        let Some(document) = document else { continue };
-        let (words, links) = (document.text.split_whitespace().count(), document.links.len());
-        field(
-            form,
-            &format!(
-                "{:?}, {words} words, {links} links",
-                document.title.as_deref().unwrap_or_default()
-            ),
-        )?;
-    }
-    for resource in &page.resources {
-        field(&resource.kind, &format!("{} {}", resource.state, resource.url))?;
-    }
-    Ok(())
 }

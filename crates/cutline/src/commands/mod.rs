@@ -1,11 +1,15 @@
 //! The commands, a file each.
 
+mod check;
 mod clients;
 mod crawl;
+mod explain;
 mod export;
 mod fetch;
 mod inspect;
+mod logs;
 mod reindex;
+mod report;
 mod robots;
 mod search;
 
@@ -26,8 +30,16 @@ pub(crate) enum Command {
     Fetch(fetch::Fetch),
     /// Show what a client makes of one page
     Inspect(inspect::Inspect),
+    /// Audit a site or a build folder, as a gate for CI
+    Check(check::Check),
+    /// Say what a finding's code means, or list the rules
+    Explain(explain::Explain),
+    /// Write what a crawl found as one HTML file
+    Report(report::Report),
     /// Say whether robots.txt allows some URLs, and by which line
     Robots(robots::Robots),
+    /// Show what crawlers did, from a server's access logs
+    Logs(logs::Logs),
     /// List the clients and their settings
     Clients(clients::List),
     /// Build the index anew from the archive, with no network
@@ -42,7 +54,11 @@ impl Command {
             Self::Export(command) => command.run(&clients)?,
             Self::Fetch(command) => command.run(&clients).await?,
             Self::Inspect(command) => command.run(&clients).await?,
+            Self::Check(command) => return command.run(&clients).await,
+            Self::Explain(command) => command.run()?,
+            Self::Report(command) => command.run(&clients)?,
             Self::Robots(command) => command.run(&clients).await?,
+            Self::Logs(command) => command.run(&clients)?,
             Self::Clients(command) => command.run(&clients)?,
             Self::Reindex(command) => command.run(&clients).await?,
         }

@@ -1,8 +1,13 @@
 //! What the commands print: data on standard output, and everything else on standard error.
 
+pub(crate) mod checked;
+pub(crate) mod inspection;
+pub(crate) mod logs;
+pub(crate) mod markdown;
 pub(crate) mod messages;
 pub(crate) mod progress;
 pub(crate) mod rows;
+pub(crate) mod sheet;
 pub(crate) mod summary;
 pub(crate) mod text;
 

@@ -1,10 +1,15 @@
 //! The `cutline` command, as its users run it.
 
 mod access;
+mod check;
 mod commands;
 mod crashes;
 mod harness;
+mod inspect;
+mod logs;
 mod main_job;
 mod manuals;
+mod markdown;
+mod report;
 mod settings;
 mod stores;
