@@ -72,7 +72,7 @@ const SORT_KEYS = {
 };
 
 /**
- * Rows with no value come last in either direction; ties keep the order of the store.
+ * Rows with no value come last in either direction; ties go by outcome, and then as in the store.
  * @param {string} column
  * @param {boolean} descending
  */
@@ -82,7 +82,7 @@ function sort(column, descending) {
   rows.sort((first, second) => {
     const a = key(first);
     const b = key(second);
-    if (a === b) return first.number - second.number;
+    if (a === b) return outcomes[second.outcome].rank - outcomes[first.outcome].rank || first.number - second.number;
     if (a === null || b === null) return a === null ? 1 : -1;
     return a < b ? -sign : sign;
   });
@@ -157,7 +157,7 @@ function draw(row) {
     element("td", "", element("i", `swatch ${outcome.tone}`), outcome.name, element("small", "", client)),
     element("td", "number", `${row.status ?? ""}`),
     element("td", "number", row.size === null ? "" : inUnits(row.size), element("small", "", row.cut ? "cut" : "")),
-    element("td", "number", row.time === null ? "" : `${grouped(row.time)} ms`),
+    element("td", "number", row.time === null ? "" : `${row.time ? grouped(row.time) : "<1"} ms`),
     element("td", "", ...badges, element("small", "", unnamed)),
   );
 }

@@ -47,7 +47,8 @@ pub(crate) fn share(part: u64, whole: u64) -> String {
 /// A length of time.
 pub(crate) fn duration(ms: u64) -> String {
     match ms {
-        0..1000 => format!("{ms} ms"),
+        0 => "<1 ms".to_owned(),
+        1..1000 => format!("{ms} ms"),
         1000..120_000 => format!("{:.1} s", ms as f64 / 1000.0),
         120_000..7_200_000 => format!("{} min", ms / 60_000),
         _ => format!("{:.1} h", ms as f64 / 3_600_000.0),

@@ -57,11 +57,23 @@ impl Detail {
     pub(crate) fn new(page: &PageRecord, level: u8) -> Self {
         let mut findings = Vec::from_iter(&page.findings);
         findings.sort_by_key(|finding| Reverse(finding.severity));
+        let fixes = cutline_audit::fixes(page);
+        // Many findings often have one fix, which is said once.
+        let mut said: Vec<_> = fixes.iter().map(|fix| fix.action.as_str()).collect();
+        let findings = FirstFew::new(findings, ENTRIES, |finding| {
+            let mut remark = Remark::new(finding);
+            if said.iter().any(|fix| finding.fix.starts_with(fix)) {
+                remark.fix.clear();
+            } else if !finding.fix.is_empty() {
+                said.push(&finding.fix);
+            }
+            remark
+        });
         Self {
             level,
             map: ByteMap::of(page),
-            findings: FirstFew::new(findings, ENTRIES, Remark::new),
-            fixes: FirstFew::new(cutline_audit::fixes(page), ENTRIES, |fix| Remedy {
+            findings,
+            fixes: FirstFew::new(fixes, ENTRIES, |fix| Remedy {
                 action: words::line(&fix.action),
                 saves: ByteSize(fix.saves),
                 brings_back: words::line(&fix.brings_back.join(", ")),

@@ -49,6 +49,7 @@ struct Inscription {
     width: Percent,
     name: String,
     size: ByteSize,
+    element: String,
 }
 
 /// The cut line, or where it would fall.
@@ -91,7 +92,6 @@ impl ByteMap {
         // A small page would be a sliver beside its limit, so it gets the whole width.
         let shows_limit = page.is_cut() || total >= fetch.limit / 2;
         let scale = if shows_limit { total.max(fetch.limit) } else { total };
-        let cut = page.is_cut().then_some(fetch.body_bytes);
 
         let limit = shows_limit.then(|| Limit {
             x: Percent::of(fetch.limit, scale),
@@ -103,7 +103,7 @@ impl ByteMap {
             caption: caption(page, total, fetch.limit),
             inscriptions: inscriptions(layout, head, scale),
             limit,
-            pins: pins(layout, cut, |offset| Percent::of(head + offset, scale)),
+            pins: pins(page, layout, |offset| Percent::of(head + offset, scale)),
             layers: layers(layout, head, total, scale),
         })
     }
@@ -137,20 +137,30 @@ fn caption(page: &PageRecord, total: u64, limit: u64) -> String {
     }
 }
 
-/// A pin for the first kept and the first lost landmark of each kind, and one for the main text.
-fn pins(layout: &Layout, cut: Option<u64>, place: impl Fn(u64) -> Percent) -> Vec<Pin> {
+/// Pins the first kept and the first lost landmark of each kind, the main text, and the first
+/// heading and link that are lost.
+fn pins(page: &PageRecord, layout: &Layout, place: impl Fn(u64) -> Percent) -> Vec<Pin> {
+    let cut = page.fetch.as_ref().filter(|_| page.is_cut()).map_or(u64::MAX, |it| it.body_bytes);
+    let elements = (layout.elements.iter())
+        .filter(|it| {
+            LANDMARKS.contains(&it.kind) || it.kind == ElementKind::Heading && it.end > cut
+        })
+        .map(|it| (it.kind.label(), it.end > cut, it.offset));
+    let text = layout.main_text.map(|at| ("main text", at >= cut, at));
+    let link = page.lost.as_ref().and_then(|lost| lost.links.first());
     let mut firsts = BTreeMap::new();
-    for element in layout.elements.iter().filter(|element| LANDMARKS.contains(&element.kind)) {
-        let is_lost = cut.is_some_and(|cut| element.end > cut);
-        firsts.entry((element.kind, is_lost)).or_insert(element.offset);
+    for (name, is_lost, at) in elements.chain(text).chain(link.map(|it| ("link", true, it.offset)))
+    {
+        firsts.entry((name, is_lost)).or_insert(at);
     }
-    let elements =
-        firsts.into_iter().map(|((kind, lost), at)| (words::label(kind.label()), at, lost));
-    let text =
-        layout.main_text.map(|at| ("Main text".to_owned(), at, cut.is_some_and(|cut| at >= cut)));
-    let mut pins: Vec<_> = (elements.chain(text))
-        .map(|(name, at, is_lost)| Pin { name, offset: Count(at), is_lost, x: place(at), y: 0 })
-        .collect();
+    let pin = |((name, is_lost), at)| Pin {
+        name: words::label(name),
+        offset: Count(at),
+        is_lost,
+        x: place(at),
+        y: 0,
+    };
+    let mut pins: Vec<_> = firsts.into_iter().map(pin).collect();
     pins.sort_by_key(|pin| pin.offset.0);
     for (row, pin) in pins.iter_mut().enumerate() {
         pin.y = FIRST_PIN + row * PIN_SPACING;
@@ -170,7 +180,8 @@ fn inscriptions(layout: &Layout, head: u64, scale: u64) -> Vec<Inscription> {
         Inscription {
             x: Percent::of(head + offset, scale),
             width: Percent::of(size, scale),
-            name: label.as_deref().map_or_else(|| words::label(kind.label()), words::line),
+            name: words::label(kind.label()),
+            element: words::line(label.as_deref().unwrap_or_default()),
             size: ByteSize(size),
         }
     });

@@ -12,7 +12,10 @@ mod verdict;
 use std::io;
 
 use askama::Template;
-use cutline_core::{pace::HostSample, record::PageRecord};
+use cutline_core::{
+    pace::HostSample,
+    record::{PageRecord, State},
+};
 
 use self::{
     coverage::Coverage, findings::Findings, flagged::Flagged, pace::Pace, sizes::Sizes,
@@ -90,11 +93,11 @@ impl Report {
     }
 
     fn figures(&self) -> Figures {
-        let Totals { urls, cut, with_errors, with_warnings, .. } = &self.totals;
+        let Totals { answered, cut, with_errors, with_warnings, .. } = &self.totals;
         let mut figures = Figures::default();
-        let indexed = self.coverage.count(cutline_core::record::State::Indexed);
-        figures.add("Indexed", indexed, format!("of {} met", urls.noun("URL")));
-        figures.add("With errors", with_errors, "something is lost or broken");
+        let indexed = self.coverage.count(State::Indexed);
+        figures.add("Indexed", indexed, format!("of {answered} fetched"));
+        figures.add("With errors", with_errors, "lost or broken");
         figures.add("With warnings", with_warnings, "and no errors");
         figures.add("Cut", cut, "at the byte limit");
         if let Some(median) = self.speed.percentile(50) {

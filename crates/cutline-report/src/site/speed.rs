@@ -41,7 +41,7 @@ impl Speed {
     pub(super) fn summary(&self) -> Option<String> {
         let [half, most, all] = [50, 95, 100].map(|p| self.percentile(p).map(words::duration));
         Some(format!(
-            "Half of the answers began within {}, 95% within {}, and all within {}.",
+            "Time to the headers. Median: {}. 95th percentile: {}. Slowest: {}.",
             half?, most?, all?
         ))
     }

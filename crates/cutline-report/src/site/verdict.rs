@@ -25,7 +25,7 @@ pub(super) struct Totals {
     pub(super) with_errors: Count,
     pub(super) with_warnings: Count,
     pub(super) clients: BTreeSet<String>,
-    answered: Count,
+    pub(super) answered: Count,
     unaudited: Count,
     unrendered: Count,
     stale: Count,
@@ -94,16 +94,15 @@ impl Totals {
         let Self { cut, with_errors, with_warnings, answered, .. } = *self;
         let failed = coverage.count(State::Failed);
         let have = |pages: Count| format!("{} {}", pages.noun("page"), pages.pick("has", "have"));
-        let are_cut =
-            format!("{} {} cut at the byte limit", cut.noun("page"), cut.pick("is", "are"));
+        let are_cut = format!("{} cut at the byte limit", cut.pick("is", "are"));
         let (severity, sentence) = if answered.0 == 0 {
             (Some(Severity::Error), "No page could be fetched.".to_owned())
         } else if with_errors.0 > 0 && cut.0 > 0 {
-            (Some(Severity::Error), format!("{} errors, and {are_cut}.", have(with_errors)))
+            (Some(Severity::Error), format!("{} errors, and {cut} {are_cut}.", have(with_errors)))
         } else if with_errors.0 > 0 {
             (Some(Severity::Error), format!("{} errors.", have(with_errors)))
         } else if cut.0 > 0 {
-            (Some(Severity::Warning), format!("{are_cut}."))
+            (Some(Severity::Warning), format!("{} {are_cut}.", cut.noun("page")))
         } else if failed.0 > 0 {
             (Some(Severity::Warning), format!("{} could not be fetched.", failed.noun("URL")))
         } else if with_warnings.0 > 0 {

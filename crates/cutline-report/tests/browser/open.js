@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { pathToFileURL } from "node:url";
+import { launch } from "puppeteer-core";
+
+/**
+ * Opens the file that the command line names after the browser, and hands its page to `use`.
+ * Fails if the page logs anything, throws, opens a dialog or makes a request.
+ */
+export async function withPage(use) {
+  const [executablePath, file] = process.argv.slice(2);
+  const url = pathToFileURL(file).href;
+  const args = process.getuid() === 0 ? ["--no-sandbox"] : [];
+  const browser = await launch({ executablePath, args, headless: "shell", pipe: true, timeout: 0 });
+  try {
+    const page = await browser.newPage();
+    page.setDefaultTimeout(120_000);
+    const complaints = [];
+    page.on("console", (message) => complaints.push(message.text()));
+    page.on("pageerror", (error) => complaints.push(error.message));
+    page.on("dialog", (dialog) => complaints.push(dialog.message()) && dialog.dismiss());
+    await page.setRequestInterception(true);
+    page.on("request", (request) => {
+      if (request.url() === url || request.url().startsWith("data:")) return request.continue();
+      complaints.push(request.url());
+      return request.abort();
+    });
+    await page.setViewport({ width: 1200, height: 900 });
+    await page.goto(url);
+    await page.waitForFunction(() => !document.querySelector("#browser")?.hidden);
+    await use(page);
+    assert.deepEqual(complaints, []);
+  } finally {
+    await browser.close();
+  }
+}

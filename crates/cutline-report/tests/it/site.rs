@@ -1,0 +1,70 @@
+//! What the report of a crawl says, and what it admits to leaving out.
+
+use cutline_core::record::{Cause, PageRecord, State};
+
+use crate::records::{assert_has, cut, healthy, report};
+
+fn cut_pages(count: usize) -> Vec<PageRecord> {
+    (0..count).map(|n| cut(&format!("https://shop.example/{n}"), "The same fault")).collect()
+}
+
+#[test]
+fn the_verdict_is_clear_only_when_all_is_well() {
+    let queued = PageRecord::new("https://shop.example/later", "googlebot");
+    let mut failed = queued.clone();
+    failed.conclude(Cause::Timeout, "no answer");
+    let mut unindexed = healthy("/", 10);
+    unindexed.state = State::Fetched;
+    for (pages, verdict) in [
+        (vec![], "<h1>No page could be fetched."),
+        (vec![failed.clone()], "<h1>No page could be fetched."),
+        (vec![healthy("/", 10), failed], "<h1>1 URL could not be fetched."),
+        (vec![unindexed], "<h1>No page is in the index."),
+        (vec![healthy("/", 10)], "<h1>No page is cut, and nothing was found broken."),
+        (vec![healthy("/", 10), queued], "1 URL is not fetched yet."),
+        (cut_pages(2), "<h1>2 pages have errors, and 2 are cut at the byte limit."),
+    ] {
+        assert_has(&report(&pages, None), &[verdict]);
+    }
+}
+
+#[test]
+fn a_redirect_to_a_cut_page_is_not_another_cut_page() {
+    let mut pages = cut_pages(2);
+    pages[1].conclude(Cause::Redirect, "it moved");
+    pages[1].findings.clear();
+    assert_has(&report(&pages, None), &["<h1>1 page has errors, and 1 is cut"]);
+}
+
+#[test]
+fn what_repeats_is_said_once_with_its_explanation() {
+    let html = report(&cut_pages(30), None);
+    let rule = cutline_audit::rule("cut-text").unwrap();
+    assert_has(
+        &html,
+        &[rule.title, &rule.explanation[..20], "and 29 other pages", "30 pages</small>"],
+    );
+}
+
+#[test]
+fn the_worst_pages_are_shown_in_full_wherever_they_come() {
+    let mut pages = cut_pages(150);
+    pages[149].lost.as_mut().unwrap().body_bytes = 5000;
+    let html = report(&pages, None);
+    assert_eq!(html.matches(r#"<details id="page-"#).count(), 100);
+    assert_has(&html, &["Showing the first 100 of 150", r#"<details id="page-150" open>"#]);
+}
+
+#[test]
+fn screenshots_stop_at_their_budget() {
+    let html = report(&cut_pages(3), Some(&vec![0; 3 << 20]));
+    assert_eq!(html.matches("data:image/png").count(), 2);
+    assert!(html.contains("1 screenshot did not fit in the 8 MiB allowed."));
+}
+
+#[test]
+fn sizes_are_classed_by_their_share_of_the_limit() {
+    let pages = [healthy("/a", 150), healthy("/b", 151), healthy("/c", 900)];
+    let classes = ["≤25%</span> <b>1", "≤50%</span> <b>1", "≤100%</span> <b>1", "Cut</span> <b>0"];
+    assert_has(&report(&pages, None), &classes);
+}
