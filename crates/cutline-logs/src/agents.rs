@@ -43,6 +43,10 @@ const COMPARISONS: [&str; 3] = ["like", "with", "following"];
 /// Words that no browser's string has.
 const ROBOT_WORDS: [&str; 5] = ["http", "https", "headlesschrome", "crawler", "spider"];
 
+/// How many strings are remembered, and how long each may be.
+const MAX_SEEN: usize = 4096;
+const MAX_SEEN_BYTES: usize = 512;
+
 /// An index of [`Agents::all`].
 pub(crate) type AgentId = usize;
 
@@ -64,7 +68,8 @@ pub(crate) struct Agent {
 pub(crate) struct Agents {
     pub(crate) all: Vec<Agent>,
     by_token: HashMap<String, AgentId>,
-    lower_case: String,
+    /// Recent answers: a log has few strings, and each many times.
+    seen: HashMap<Box<str>, AgentId>,
 }
 
 impl Agents {
@@ -88,17 +93,29 @@ impl Agents {
                 add(&client.name, Class::Crawler, false, &[token]);
             }
         }
-        Self { all, by_token, lower_case: String::new() }
+        Self { all, by_token, seen: HashMap::default() }
+    }
+
+    pub(crate) fn identify(&mut self, user_agent: &str) -> AgentId {
+        if let Some(&id) = self.seen.get(user_agent) {
+            return id;
+        }
+        let id = self.classify(user_agent);
+        if self.seen.len() == MAX_SEEN {
+            self.seen.clear();
+        }
+        if user_agent.len() <= MAX_SEEN_BYTES {
+            self.seen.insert(user_agent.into(), id);
+        }
+        id
     }
 
     /// The first product token that is known decides.
-    pub(crate) fn identify(&mut self, user_agent: &str) -> AgentId {
+    fn classify(&self, user_agent: &str) -> AgentId {
         if matches!(user_agent, "" | "-") {
             return UNNAMED;
         }
-        user_agent.clone_into(&mut self.lower_case);
-        self.lower_case.make_ascii_lowercase();
-        let text = self.lower_case.as_str();
+        let text = user_agent.to_ascii_lowercase();
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
 
         let mut is_robot = !text.starts_with("mozilla/") && !text.starts_with("opera/");

@@ -89,7 +89,7 @@ impl Analysis {
                     break;
                 }
             };
-            let text = String::from_utf8_lossy(line.bytes);
+            let text = encoding_rs::UTF_8.decode_without_bom_handling(line.bytes).0;
             let place = Place { file, line: number, text: text.trim_ascii() };
             if !line.is_whole {
                 place.remark(&mut self.unreadable, Fault::TooLong);

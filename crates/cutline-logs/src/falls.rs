@@ -50,13 +50,10 @@ struct Usual {
 
 impl Usual {
     fn of(past: &[Period]) -> Self {
-        let mut windows: Vec<_> = past.windows(WINDOW).map(|window| sum(window).requests).collect();
-        windows.sort_unstable();
-        Self {
-            total: sum(past),
-            median: windows[windows.len() / 2] as f64,
-            fewest: windows[0] as f64,
-        }
+        let mut windows: Vec<_> = past.windows(WINDOW).map(requests).collect();
+        let (fewest, middle) = (windows.iter().copied().min().unwrap_or(0), windows.len() / 2);
+        let median = *windows.select_nth_unstable(middle).1;
+        Self { total: sum(past), median: median as f64, fewest: fewest as f64 }
     }
 
     fn trouble(&self, tally: &Tally) -> Option<Trouble> {
@@ -70,7 +67,7 @@ impl Usual {
 
     fn is_fall(&self, window: &[Period]) -> bool {
         let ceiling = f64::min(0.5 * self.median, 0.6 * self.fewest);
-        self.median >= MIN_REQUESTS && sum(window).requests as f64 <= ceiling && ceiling > 0.0
+        self.median >= MIN_REQUESTS && requests(window) as f64 <= ceiling && ceiling > 0.0
     }
 
     fn is_low(&self, (_, tally): &Period) -> bool {
@@ -92,7 +89,9 @@ impl Search<'_> {
         let (mut falls, mut past, mut at) = (Vec::new(), Vec::new(), 0);
         while at < self.periods.len() {
             let recent = &past[past.len().saturating_sub(MAX_PAST)..];
-            let usual = (recent.len() >= min_past).then(|| Usual::of(recent));
+            let (_, Tally { errors, timed, .. }) = self.periods[at];
+            let may_be_trouble = errors.max(timed) >= MIN_RESPONSES;
+            let usual = (may_be_trouble && recent.len() >= min_past).then(|| Usual::of(recent));
             if let Some((fall, end)) = usual.and_then(|usual| self.fall_after(at, &usual)) {
                 falls.push(fall);
                 at = end;
@@ -138,7 +137,7 @@ impl Search<'_> {
             usual_ms: usual.total.typical_ms(),
             fell_at: timestamp(periods[low].0),
             recovered_at: periods.get(end).map(|&(start, _)| timestamp(start)),
-            requests_per_hour: hourly(sum(fallen).requests as f64, fallen.len()),
+            requests_per_hour: hourly(requests(fallen) as f64, fallen.len()),
             usual_requests_per_hour: hourly(usual.median, WINDOW),
         };
         is_soon.then_some((fall, end))
@@ -147,4 +146,8 @@ impl Search<'_> {
 
 fn sum(periods: &[Period]) -> Tally {
     periods.iter().map(|&(_, tally)| tally).sum()
+}
+
+fn requests(periods: &[Period]) -> u64 {
+    periods.iter().map(|(_, tally)| tally.requests).sum()
 }

@@ -136,7 +136,9 @@ impl<'a> Visitor<'a> for Object<'a, '_> {
 /// A string, a number as it was written, or the first string of a list, as headers are logged.
 fn scalar(json: &str) -> Option<Cow<'_, str>> {
     let text = match json.as_bytes() {
-        [b'"', ..] if !json.contains('\\') => json[1..json.len() - 1].into(),
+        [b'"', ..] if memchr::memchr(b'\\', json.as_bytes()).is_none() => {
+            json[1..json.len() - 1].into()
+        }
         [b'"', ..] => serde_json::from_str::<Text<'_>>(json).ok()?.0,
         [b'[', ..] => serde_json::from_str::<Vec<Text<'_>>>(json).ok()?.into_iter().next()?.0,
         b"null" => return None,

@@ -35,7 +35,8 @@ const NOT_SETTINGS: [&str; 11] = [
     "hits",
     "skip",
     "after",
-    "screenshot", "markdown",
+    "screenshot",
+    "markdown",
     "html",
     "write-baseline",
 ];

@@ -2,17 +2,18 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use anyhow::bail;
-use clap::Args;
+use anyhow::{Context, bail};
+use clap::{Args, ValueEnum};
 use cutline_core::{
     Clients,
     record::{FetchRecord, PageRecord, Truncation},
 };
 use cutline_crawl::{InspectOptions, Inspection};
+use cutline_page::{Kind, Source};
 use indicatif::HumanCount;
 
 use crate::{
-    args::{ClientArgs, FetchArgs, RenderArgs, Setup},
+    args::{ClientArgs, FetchArgs, RenderArgs, Setup, pdf_reader},
     output::{Format, FormatArgs, messages, text::plain},
 };
 
@@ -23,10 +24,21 @@ pub(crate) struct Fetch {
     target: String,
     #[command(flatten)]
     client: ClientArgs,
-    #[command(flatten)]
-    format: FormatArgs,
+    /// How the response is printed
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Form,
     #[command(flatten)]
     fetch: FetchArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Form {
+    /// The body's very bytes
+    Text,
+    /// The page record
+    Json,
+    /// The main content of those bytes, with absolute links
+    Markdown,
 }
 
 impl Fetch {
@@ -35,15 +47,36 @@ impl Fetch {
         let setup = Setup::new(&[self.target], &self.fetch, &RenderArgs::default())?;
         let mut options = InspectOptions::default();
         options.give_up_after = self.fetch.give_up_after.unwrap_or(options.give_up_after);
-        let Inspection { record, body, .. } =
-            setup.platform.fetch(setup.url()?, &client, &options).await;
-        self.format.print(&record, |out, _| write_body(out, &body))?;
-        let fetch = answer(&record)?;
-        if self.format.format == Format::Text {
-            tell(&record, fetch);
+        let page = setup.platform.fetch(setup.url()?, &client, &options).await;
+        let (format, body) = match self.format {
+            Form::Text => (Format::Text, page.body),
+            Form::Json => (Format::Json, page.body),
+            Form::Markdown => (Format::Text, markdown(&page).await?.into()),
+        };
+        FormatArgs { format }.print(&page.record, |out, _| write_body(out, &body))?;
+        let fetch = answer(&page.record)?;
+        if format == Format::Text {
+            tell(&page.record, fetch);
         }
         Ok(())
     }
+}
+
+async fn markdown(page: &Inspection) -> anyhow::Result<String> {
+    let media_type = answer(&page.record)?.content_type.as_deref();
+    let url = page.record.final_url.parse()?;
+    let source = Source::new(&url, &page.body, media_type, &page.headers, &[]);
+    let mut text = match Kind::of(media_type) {
+        Some(Kind::Pdf) => pdf_reader()?.read(&source).await?.text,
+        _ => cutline_page::markdown(&source).with_context(|| {
+            let media_type = media_type.unwrap_or("of no stated type");
+            format!("{url} is {media_type}; only HTML, PDF and plain text give Markdown")
+        })?,
+    };
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    Ok(text)
 }
 
 /// The response in a record, or why there was none.
