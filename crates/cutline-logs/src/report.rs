@@ -214,6 +214,9 @@ pub enum Fault {
     /// It stops short.
     #[error("broken off before the end")]
     Incomplete,
+    /// It holds a second request.
+    #[error("several requests with no line feed between them")]
+    Joined,
     /// Its time is missing or in no known form.
     #[error("no time such as 01/Mar/2026:10:00:00 +0000 or 2026-03-01T10:00:00Z")]
     Time,

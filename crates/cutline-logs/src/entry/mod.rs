@@ -8,6 +8,7 @@ mod timestamp;
 use std::{
     borrow::Cow,
     net::{IpAddr, SocketAddr},
+    str::FromStr,
 };
 
 pub(crate) use response_time::ResponseTime;
@@ -58,9 +59,14 @@ fn last_address(list: &str) -> Option<IpAddr> {
 
 /// `0` and `000` stand for a request that got no answer.
 fn status(text: &str) -> Result<u16, Fault> {
-    text.parse().ok().filter(|status| matches!(status, 0 | 100..=999)).ok_or(Fault::Status)
+    whole(text).filter(|status| matches!(status, 0 | 100..=999)).ok_or(Fault::Status)
 }
 
 fn size(text: &str) -> Result<u64, Fault> {
-    if text == "-" { Ok(0) } else { text.parse().map_err(|_| Fault::Size) }
+    if text == "-" { Ok(0) } else { whole(text).ok_or(Fault::Size) }
+}
+
+/// Some writers of JSON give every number a point.
+fn whole<T: FromStr>(text: &str) -> Option<T> {
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }

@@ -26,6 +26,9 @@ pub(super) fn parse<'a>(line: &'a str, options: &Options) -> Result<Entry<'a>, F
     if fields.is_torn || quoted == 1 {
         return Err(Fault::Incomplete);
     }
+    if around_time(rest).is_some_and(|(_, time, _)| Moment::parse(time).is_ok()) {
+        return Err(Fault::Joined);
+    }
     let forwarded = options.forwarded.then(|| {
         let mut lists = extras.iter().filter(|field| field.is_quoted || field.name == "xff");
         lists.find(|field| last_address(field.value).is_some())

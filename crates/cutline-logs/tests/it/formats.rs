@@ -42,7 +42,7 @@ const SPELLINGS: [(&str, &str); 9] = [
     ),
     (
         "/a",
-        r#"{"time":"2026-03-01 00:00:00","url":"/a","status":200,"size":3000000,"agent":"Googlebot/2.1"}"#,
+        r#"{"time":"2026-03-01 00:00:00","url":"/a","status":200.0,"size":3000000.0,"agent":"Googlebot/2.1"}"#,
     ),
 ];
 
@@ -127,6 +127,7 @@ fn unreadable_lines_are_counted_and_placed() {
     for (bad, fault) in [
         ("2026/03/01 00:00:00 [error] 7#7: open() failed", Fault::Format),
         (&good[..good.len() - 9], Fault::Incomplete),
+        (&good.repeat(2).replace('\n', "\r"), Fault::Joined),
         (&good.replace("Mar", "Mrz"), Fault::Time),
         (&good.replace(" 200 ", " OK "), Fault::Status),
         (&good.replace(" 512 ", " 1,5 "), Fault::Size),

@@ -114,7 +114,7 @@ fn tell(record: &PageRecord, fetch: &FetchRecord) {
             ));
         }
         Some(why) => {
-            messages::warning(&format!("the body is incomplete after {body} bytes ({why})"))
+            messages::warning(&format!("the body is incomplete after {body} bytes ({why})"));
         }
         None => {}
     }
