@@ -24,6 +24,8 @@ const PAGE: &[&str] = &[
     "--hide-scrollbars",
     "--mute-audio",
     "--lang=en-US",
+    // Otherwise a frame waits for a deadline, which a clock that is held never reaches.
+    "--run-all-compositor-stages-before-draw",
     // A page and its frames share a process, and so one clock and one snapshot. A context holds
     // nothing that one site could steal from another.
     "--disable-site-isolation-trials",
@@ -42,6 +44,7 @@ const LEAN: &[&str] = &[
     "--disable-hang-monitor",
     "--disable-background-timer-throttling",
     "--disable-renderer-backgrounding",
+    "--enable-features=NetworkServiceInProcess2",
     "--password-store=basic",
     "--use-mock-keychain",
 ];
@@ -53,6 +56,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "MediaRouter",
     "OptimizationHints",
     "Prerender2",
+    "RenderDocument",
     "Translate",
 ];
 

@@ -48,6 +48,8 @@ impl Tab {
         for domain in ["Page.enable", "Runtime.enable", "Log.enable"] {
             page.send(domain, json!({}));
         }
+        // Stack traces for the debugger make V8 parse each script on the stack a second time.
+        page.send("Runtime.setMaxCallStackSizeToCapture", json!({ "size": 0 }));
         page.send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 }));
         worker::attach_to_children(&page);
         let source = json!({ "source": script::page(virtual_time) });

@@ -158,12 +158,10 @@ pub(crate) struct Dialog {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub(crate) struct ConsoleCall {
     #[serde(rename = "type")]
     pub(crate) level: String,
     pub(crate) args: Vec<RemoteObject>,
-    pub(crate) stack_trace: Option<StackTrace>,
 }
 
 #[derive(Deserialize)]
@@ -172,12 +170,6 @@ pub(crate) struct RemoteObject {
     pub(crate) kind: String,
     pub(crate) value: Option<Value>,
     pub(crate) description: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct StackTrace {
-    pub(crate) call_frames: Vec<Place>,
 }
 
 #[derive(Default, Deserialize)]
@@ -195,11 +187,9 @@ pub(crate) struct Thrown {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub(crate) struct Exception {
     pub(crate) text: String,
     pub(crate) exception: Option<RemoteObject>,
-    pub(crate) stack_trace: Option<StackTrace>,
     #[serde(flatten)]
     pub(crate) place: Place,
 }

@@ -10,6 +10,10 @@ const MAX_NAPS_MS = 5000;
 const LONGEST_NAP_MS = 15;
 /** Milliseconds of page time between looks at whether observers need a frame. */
 const HEARTBEAT_MS = 100;
+/** Milliseconds of page time between animation frames. */
+const FRAME_MS = 16;
+/** Milliseconds that an idle callback is told it has. */
+const IDLE_MS = 50;
 
 /**
  * Calls into the page as the browser does: what it throws is reported, and stops nothing else.
@@ -36,6 +40,7 @@ function startPage(virtualTime) {
   pending.watchPlatform();
   frameObservers(pending);
   timeAnimationFrames();
+  timeIdleCallbacks();
   endBusyWaits();
 }
 
@@ -92,9 +97,10 @@ function frameObservers(pending) {
   const observers = new Map();
   // The browser draws no frames for another origin's frame that is out of sight.
   let frames = window === top || frameElement ? 0 : MAX_FRAMES;
-  let stale = false;
+  let observed = false;
+  let changed = false;
   const changes = new MutationObserver(() => {
-    stale = true;
+    changed = true;
     changes.disconnect();
   });
 
@@ -110,7 +116,7 @@ function frameObservers(pending) {
     const { prototype } = /** @type {any} */ (globalThis)[name];
     wrap(prototype, ["observe"], (call) => {
       call();
-      stale = true;
+      observed = true;
     });
     wrap(prototype, ["unobserve"], (call, observer, [target]) => {
       call();
@@ -123,6 +129,7 @@ function frameObservers(pending) {
   }
 
   const tell = () => {
+    if (observers.size === 0) return;
     changes.observe(document, { attributes: true, childList: true, subtree: true });
     for (const [observer, { callback, news }] of observers) {
       const entries = [...news.values()];
@@ -130,15 +137,32 @@ function frameObservers(pending) {
       if (entries.length > 0) guarded(() => callback.call(observer, entries, observer));
     }
   };
+  const animationsChanged = watchAnimations();
   // The heartbeat also bounds the jump that the browser forces on a clock held for many tasks.
   setInterval(() => {
-    if (observers.size === 0) return;
-    if (!stale || frames >= MAX_FRAMES) return tell();
-    stale = false;
+    if (frames >= MAX_FRAMES) return tell();
+    // A page that never stops changing keeps some frames for what it has yet to observe.
+    if (!(animationsChanged() || observed || (changed && frames < MAX_FRAMES / 2))) return tell();
+    observed = changed = false;
     frames++;
     const end = pending.begin();
     requestFrame(() => whenIdle(tell).then(end));
   }, HEARTBEAT_MS);
+}
+
+/** Gives a test of whether an animation has begun or ended since the last, as each needs a frame. */
+function watchAnimations() {
+  const animations = document.getAnimations.bind(document);
+  /** @type {Animation[]} */
+  let running = [];
+  return () => {
+    const before = running;
+    running = animations().filter(
+      ({ playState, effect }) =>
+        playState === "running" && Number.isFinite(effect?.getComputedTiming().endTime),
+    );
+    return running.length !== before.length || running.some((it, at) => it !== before[at]);
+  };
 }
 
 /** Runs animation frames by the page's clock, as real ones come too seldom for it. */
@@ -159,7 +183,7 @@ function timeAnimationFrames() {
     }
   };
   wrap(globalThis, ["requestAnimationFrame", "webkitRequestAnimationFrame"], (_, __, [callback]) => {
-    if (!due) later(run, 16);
+    if (!due) later(run, FRAME_MS);
     due = true;
     callbacks.set(++lastId, callback);
     return lastId;
@@ -167,4 +191,17 @@ function timeAnimationFrames() {
   wrap(globalThis, ["cancelAnimationFrame", "webkitCancelAnimationFrame"], (_, __, [id]) => {
     callbacks.delete(id);
   });
+}
+
+/** Runs idle callbacks by the page's clock too: the browser ties them to real frames. */
+function timeIdleCallbacks() {
+  const later = setTimeout.bind(globalThis);
+  const cancel = clearTimeout.bind(globalThis);
+  wrap(globalThis, ["requestIdleCallback"], (_, __, [callback]) =>
+    later(() => {
+      const end = performance.now() + IDLE_MS;
+      callback({ didTimeout: false, timeRemaining: () => Math.max(end - performance.now(), 0) });
+    }, FRAME_MS),
+  );
+  wrap(globalThis, ["cancelIdleCallback"], (_, __, [id]) => cancel(id));
 }

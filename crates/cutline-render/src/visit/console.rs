@@ -3,7 +3,7 @@
 use cutline_core::record::{ConsoleKind, ConsoleMessage};
 use serde_json::Value;
 
-use crate::cdp::{ConsoleCall, Dialog, Exception, LogEntry, Place, RemoteObject, StackTrace};
+use crate::cdp::{ConsoleCall, Dialog, Exception, LogEntry, Place, RemoteObject};
 use crate::script::SOURCE_URL;
 
 /// The most messages that are kept.
@@ -20,8 +20,7 @@ impl Console {
     pub(super) fn call(&mut self, call: ConsoleCall) {
         if matches!(&*call.level, "error" | "assert") {
             let words: Vec<_> = call.args.into_iter().map(describe).collect();
-            let place = call.stack_trace.and_then(in_page).unwrap_or_default();
-            self.push(ConsoleKind::Error, &words.join(" "), &place);
+            self.push(ConsoleKind::Error, &words.join(" "), &Place::default());
         }
     }
 
@@ -29,8 +28,7 @@ impl Console {
         let value = thrown.exception.map(describe).unwrap_or_default();
         let text =
             if thrown.text.contains(&value) { thrown.text } else { thrown.text + " " + &value };
-        let place = thrown.stack_trace.and_then(in_page).unwrap_or(thrown.place);
-        self.push(ConsoleKind::Exception, &text, &place);
+        self.push(ConsoleKind::Exception, &text, &thrown.place);
     }
 
     pub(super) fn log(&mut self, entry: &LogEntry) {
@@ -49,7 +47,7 @@ impl Console {
         let clipped = |text: &str| text[..text.floor_char_boundary(MAX_TEXT)].to_owned();
         let mut message = ConsoleMessage::default();
         (message.kind, message.text) = (kind, clipped(text));
-        if !place.url.is_empty() {
+        if !place.url.is_empty() && place.url != SOURCE_URL {
             message.url = Some(clipped(&place.url));
             message.line = place.line_number.and_then(|line| u32::try_from(line + 1).ok());
         }
@@ -57,11 +55,6 @@ impl Console {
             self.messages.push(message);
         }
     }
-}
-
-/// The innermost call that is the page's own.
-fn in_page(stack: StackTrace) -> Option<Place> {
-    stack.call_frames.into_iter().find(|place| place.url != SOURCE_URL)
 }
 
 /// A value in words; for an error, without its stack.

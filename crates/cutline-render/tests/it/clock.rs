@@ -111,6 +111,21 @@ async fn the_clock_waits_for_nested_workers_and_not_for_broken_ones() {
 }
 
 #[tokio::test]
+async fn transitions_and_animations_end() {
+    let script = "
+        const { body } = document;
+        body.style = 'transition: opacity 1s; opacity: 1';
+        body.offsetWidth;
+        body.style.opacity = 0.5;
+        body.ontransitionend = () => {
+          say('transition');
+          body.animate({ margin: [0, '9px'] }, 1000).finished.then(() => say('animation'));
+        };
+        setTimeout(() => say('timer'), 3000);";
+    assert_eq!(Rig::new().script(script).await.lines(), ["transition", "animation", "timer"]);
+}
+
+#[tokio::test]
 async fn lazy_content_loads_with_no_scrolling() {
     let html = format!(
         "{SAY}<div style='height: 300vh'></div><div id=far style='height: 9px'></div><div id=hidden hidden></div>
@@ -138,6 +153,26 @@ async fn lazy_content_loads_with_no_scrolling() {
     assert_eq!(
         Rig::new().render(origin.url("/")).await.lines(),
         ["frame", "inner", "9", "more", "and more"]
+    );
+}
+
+#[tokio::test]
+async fn observers_are_told_when_the_pages_clock_lags_the_real_one() {
+    let script = "
+        const load = n => get('/slow').then(() => {
+          say(n);
+          new IntersectionObserver((_, observer) => {
+            observer.disconnect();
+            if (n < 5) load(n + 1);
+          }).observe(document.body.lastChild);
+        });
+        load(1);
+        setTimeout(() => say('timer'), 900);";
+    let slow = Reply::text("").delay(Duration::from_millis(300));
+    let origin = Origin::site([("/", page(script)), ("/slow", slow)]).await;
+    assert_eq!(
+        Rig::new().render(origin.url("/")).await.lines(),
+        ["1", "2", "3", "4", "5", "timer"]
     );
 }
 
