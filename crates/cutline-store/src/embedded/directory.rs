@@ -54,10 +54,7 @@ enum Slot {
 
 impl Directory {
     pub(super) fn for_writer(db: &Connection) -> Result<Self> {
-        let mut directory = Self {
-            filter: Some(filter_of(db)?),
-            ..Self::default()
-        };
+        let mut directory = Self { filter: Some(filter_of(db)?), ..Self::default() };
         directory.catch_up(db)?;
         Ok(directory)
     }
@@ -106,11 +103,7 @@ impl Directory {
             Slot::Row(url) => return Ok((Key { lane, url }, false)),
             Slot::Free(hash) => hash,
         };
-        let Trail {
-            role,
-            depth,
-            monotony,
-        } = found.trail;
+        let Trail { role, depth, monotony } = found.trail;
         db.run(
             "INSERT INTO urls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -126,10 +119,7 @@ impl Directory {
         self.last = db.last_insert_rowid();
         self.recent.insert(hash, self.last);
         *self.gained.entry(lane).or_default() += 1;
-        let key = Key {
-            lane,
-            url: self.last,
-        };
+        let key = Key { lane, url: self.last };
         if self.recent.len() >= BATCH {
             self.file(db)?;
         }
@@ -144,10 +134,7 @@ impl Directory {
         let id = match stored_lane(db, client, origin)? {
             Some(id) => id,
             None => {
-                db.run(
-                    "INSERT INTO lanes (client, origin) VALUES (?, ?)",
-                    [client, origin],
-                )?;
+                db.run("INSERT INTO lanes (client, origin) VALUES (?, ?)", [client, origin])?;
                 db.last_insert_rowid()
             }
         };
@@ -162,11 +149,7 @@ impl Directory {
     /// Brings the lanes' counts of URLs up to date, as each commit must.
     pub(super) fn save(&mut self, db: &Connection) -> Result<()> {
         let add = |(lane, gained)| {
-            db.run(
-                "UPDATE lanes SET urls = urls + ? WHERE id = ?",
-                [gained, lane],
-            )
-            .map(drop)
+            db.run("UPDATE lanes SET urls = urls + ? WHERE id = ?", [gained, lane]).map(drop)
         };
         self.gained.drain().try_for_each(add)
     }
@@ -176,13 +159,11 @@ impl Directory {
         let mut batch: Vec<_> = self.recent.drain().collect();
         batch.sort_unstable();
         let mut insert = db.prepare_cached("INSERT INTO seen VALUES (?, ?)")?;
-        batch
-            .iter()
-            .try_for_each(|row| insert.execute(*row).map(drop))?;
+        batch.iter().try_for_each(|row| insert.execute(*row).map(drop))?;
         memory::set_last_filed(db, self.last)?;
         match &mut self.filter {
             Some(filter) if filter.suits(self.last) => {
-                batch.iter().for_each(|(hash, _)| filter.insert(*hash))
+                batch.iter().for_each(|(hash, _)| filter.insert(*hash));
             }
             outgrown => *outgrown = Some(filter_of(db)?),
         }
@@ -194,16 +175,10 @@ impl Directory {
         loop {
             let row = match self.recent.get(&hash) {
                 Some(row) => Some(*row),
-                None if self
-                    .filter
-                    .as_ref()
-                    .is_some_and(|filter| !filter.may_hold(hash)) =>
-                {
-                    None
+                None if self.filter.as_ref().is_some_and(|filter| !filter.may_hold(hash)) => None,
+                None => {
+                    db.first("SELECT url FROM seen WHERE hash = ?", [hash], |row| row.get(0))?
                 }
-                None => db.first("SELECT url FROM seen WHERE hash = ?", [hash], |row| {
-                    row.get(0)
-                })?,
             };
             let Some(row) = row else {
                 return Ok(Slot::Free(hash));
@@ -223,18 +198,14 @@ fn hash(lane: i64, path: &str) -> i64 {
 }
 
 fn stored_lane(db: &Connection, client: &str, origin: &str) -> Result<Option<i64>> {
-    db.first(
-        "SELECT id FROM lanes WHERE client = ? AND origin = ?",
-        [client, origin],
-        |row| row.get(0),
-    )
+    db.first("SELECT id FROM lanes WHERE client = ? AND origin = ?", [client, origin], |row| {
+        row.get(0)
+    })
 }
 
 fn filter_of(db: &Connection) -> Result<Filter> {
     let mut filter = Filter::new(memory::last_filed(db)?);
-    db.all("SELECT hash FROM seen", [], |row| {
-        row.get(0).map(|hash| filter.insert(hash))
-    })?;
+    db.all("SELECT hash FROM seen", [], |row| row.get(0).map(|hash| filter.insert(hash)))?;
     Ok(filter)
 }
 
@@ -263,22 +234,10 @@ mod tests {
         let (mut after_a_crash, mut reader) = (Directory::for_writer(&db)?, Directory::default());
         reader.catch_up(&db)?;
         for n in 1..=3000 {
-            assert_eq!(
-                [meet(&mut writer, n)?, meet(&mut after_a_crash, n)?],
-                [(n, false); 2]
-            );
-            assert_eq!(
-                reader.find(&db, "c", &url(n))?,
-                Some(Key { lane: 1, url: n })
-            );
+            assert_eq!([meet(&mut writer, n)?, meet(&mut after_a_crash, n)?], [(n, false); 2]);
+            assert_eq!(reader.find(&db, "c", &url(n))?, Some(Key { lane: 1, url: n }));
         }
-        assert_eq!(
-            [
-                reader.find(&db, "c", &url(0))?,
-                reader.find(&db, "d", &url(1))?
-            ],
-            [None; 2]
-        );
+        assert_eq!([reader.find(&db, "c", &url(0))?, reader.find(&db, "d", &url(1))?], [None; 2]);
         Ok(())
     }
 }

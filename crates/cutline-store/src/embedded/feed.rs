@@ -38,12 +38,8 @@ pub(super) struct Feed {
 impl Feed {
     /// Opens the feed, and brings the index up to it.
     pub(super) fn open(db: &Connection, dir: PathBuf) -> Result<Self, StoreError> {
-        let mut feed = Self {
-            dir,
-            index: None,
-            committed_at: Instant::now(),
-            interval: FIRST_COMMIT,
-        };
+        let mut feed =
+            Self { dir, index: None, committed_at: Instant::now(), interval: FIRST_COMMIT };
         let last = last_sequence(db)?;
         if last == 0 {
             return Ok(feed);
@@ -96,11 +92,10 @@ impl Feed {
         reason: Option<&str>,
     ) -> Result<(), StoreError> {
         append(db, key, ChangeKind::Removed, reason)?;
-        let (client, url): (String, String) = db.query_row(
-            "SELECT client, url FROM addresses WHERE id = ?",
-            [key.url],
-            |row| row.try_into(),
-        )?;
+        let (client, url): (String, String) =
+            db.query_row("SELECT client, url FROM addresses WHERE id = ?", [key.url], |row| {
+                row.try_into()
+            })?;
         Ok(self.index()?.remove(&client, &url)?)
     }
 
@@ -143,20 +138,12 @@ fn append(
 ) -> rusqlite::Result<usize> {
     db.run(
         "INSERT INTO changes (at, url, kind, reason) VALUES (?, ?, ?, ?)",
-        params![
-            Timestamp::now().as_millisecond(),
-            key.url,
-            name(kind),
-            reason
-        ],
+        params![Timestamp::now().as_millisecond(), key.url, name(kind), reason],
     )
 }
 
 pub(super) fn last_sequence(db: &Connection) -> rusqlite::Result<u64> {
-    let last = db.first(
-        "SELECT coalesce(max(sequence), 0) FROM changes",
-        [],
-        |row| row.get::<_, i64>(0),
-    )?;
+    let last =
+        db.first("SELECT coalesce(max(sequence), 0) FROM changes", [], |row| row.get::<_, i64>(0))?;
     Ok(last.unwrap_or_default().cast_unsigned())
 }

@@ -14,9 +14,7 @@ pub(super) struct Filter {
 
 impl Filter {
     pub(super) fn new(hashes: i64) -> Self {
-        Self {
-            words: vec![0; words_for(hashes)],
-        }
+        Self { words: vec![0; words_for(hashes)] }
     }
 
     /// Whether it is large enough for so many hashes.
@@ -36,15 +34,11 @@ impl Filter {
 
     fn place(&self, hash: i64) -> (usize, u64) {
         let hash = hash.cast_unsigned();
-        let bits = [0, 6, 12, 18]
-            .iter()
-            .fold(0, |bits, shift| bits | 1 << (hash >> shift & 63));
+        let bits = [0, 6, 12, 18].iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 63));
         ((hash >> (64 - self.words.len().ilog2())) as usize, bits)
     }
 }
 
 fn words_for(hashes: i64) -> usize {
-    (hashes.cast_unsigned() / HASHES_PER_WORD)
-        .clamp(2, MAX_WORDS)
-        .next_power_of_two() as usize
+    (hashes.cast_unsigned() / HASHES_PER_WORD).clamp(2, MAX_WORDS).next_power_of_two() as usize
 }

@@ -57,9 +57,7 @@ impl Frontier {
             stirred: BTreeMap::new(),
             queued: 0,
         };
-        for lane in db.all("SELECT id FROM lanes WHERE crawl = ?", [crawl], |row| {
-            row.get(0)
-        })? {
+        for lane in db.all("SELECT id FROM lanes WHERE crawl = ?", [crawl], |row| row.get(0))? {
             frontier.stir(db, lane)?;
         }
         Ok(frontier)
@@ -103,11 +101,7 @@ impl Frontier {
         let mut queue = is_new || was_skipped;
         if was_skipped || (is_target && !is_new) {
             queue |= self.dequeue(db, key)?;
-            let Trail {
-                role,
-                depth,
-                monotony,
-            } = found.trail;
+            let Trail { role, depth, monotony } = found.trail;
             db.run(
                 "UPDATE urls SET role = ?, depth = ?, monotony = ?, referrer = ?, referrer_url = ? WHERE id = ?",
                 params![name(role), depth, monotony, referrer.map(|r| r.url), found.referrer, key.url],
@@ -140,10 +134,7 @@ impl Frontier {
         task: &Task,
         retry_at: Option<Timestamp>,
     ) -> Result<()> {
-        let key = Key {
-            lane: task.lane.id.0,
-            url: task.id,
-        };
+        let key = Key { lane: task.lane.id.0, url: task.id };
         if let Some(adopted) = self.adopted.get_mut(&key.lane) {
             adopted.leased.remove(&key.url);
         }
@@ -170,15 +161,8 @@ impl Frontier {
         want: usize,
         hurried: bool,
     ) -> Result<Lease> {
-        let mut lease = Lease {
-            lane: id,
-            tasks: Vec::new(),
-            more_at: None,
-        };
-        let recipe = self
-            .adopted
-            .get(&id.0)
-            .and_then(|adopted| self.recipe(&adopted.lane.client));
+        let mut lease = Lease { lane: id, tasks: Vec::new(), more_at: None };
+        let recipe = self.adopted.get(&id.0).and_then(|adopted| self.recipe(&adopted.lane.client));
         let Some(Adopted { lane, leased }) = self.adopted.get_mut(&id.0) else {
             return Ok(lease);
         };
@@ -233,9 +217,7 @@ impl Frontier {
 
     /// Queues the pages that have not been checked for `interval`, doubled for each step of calm.
     pub(super) fn queue_due(&mut self, db: &Connection, interval: Duration) -> Result<()> {
-        let interval = i64::try_from(interval.as_millis())
-            .unwrap_or(i64::MAX)
-            .min(1 << 40);
+        let interval = i64::try_from(interval.as_millis()).unwrap_or(i64::MAX).min(1 << 40);
         for Adopted { lane, .. } in self.adopted.values() {
             let added = db.run(
                 "INSERT OR IGNORE INTO queue (lane, depth, url)
@@ -256,9 +238,7 @@ impl Frontier {
         if !self.adopted.contains_key(&id) {
             self.adopt(db, id)?;
         }
-        self.stirred
-            .entry(LaneId(id))
-            .or_insert_with(|| self.adopted[&id].lane.clone());
+        self.stirred.entry(LaneId(id)).or_insert_with(|| self.adopted[&id].lane.clone());
         Ok(())
     }
 
@@ -289,22 +269,11 @@ impl Frontier {
                 ":refresh": self.plan.refresh,
             },
         )?;
-        let waiting = db.first("SELECT count(*) FROM queue WHERE lane = ?", [id], |row| {
-            row.get::<_, i64>(0)
-        })?;
+        let waiting = db
+            .first("SELECT count(*) FROM queue WHERE lane = ?", [id], |row| row.get::<_, i64>(0))?;
         self.queued += waiting.unwrap_or_default().cast_unsigned();
-        let lane = Lane {
-            id: LaneId(id),
-            client,
-            origin,
-        };
-        self.adopted.insert(
-            id,
-            Adopted {
-                lane,
-                leased: HashSet::new(),
-            },
-        );
+        let lane = Lane { id: LaneId(id), client, origin };
+        self.adopted.insert(id, Adopted { lane, leased: HashSet::new() });
         Ok(())
     }
 }

@@ -79,9 +79,5 @@ fn recall<T: DeserializeOwned>(db: &Connection, kind: &str) -> Result<Vec<T>> {
 }
 
 fn keep(db: &Connection, kind: &str, key: &str, value: &impl Serialize) -> Result<()> {
-    db.run(
-        "REPLACE INTO memory VALUES (?, ?, ?)",
-        params![kind, key, Json(value)],
-    )
-    .map(drop)
+    db.run("REPLACE INTO memory VALUES (?, ?, ?)", params![kind, key, Json(value)]).map(drop)
 }

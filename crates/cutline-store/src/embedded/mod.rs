@@ -35,9 +35,8 @@ impl EmbeddedCatalogue {
     /// Opens the store in `dir`, making it if need be, and mends what a crash left behind.
     pub async fn open(dir: impl Into<PathBuf>) -> Result<Self, StoreError> {
         let dir = dir.into();
-        let writer = spawn_blocking(move || Writer::open(&dir))
-            .await
-            .map_err(StoreError::catalogue)??;
+        let writer =
+            spawn_blocking(move || Writer::open(&dir)).await.map_err(StoreError::catalogue)??;
         Ok(Self(Arc::new(Mutex::new(Some(writer)))))
     }
 

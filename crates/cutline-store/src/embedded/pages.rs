@@ -67,13 +67,9 @@ pub(super) fn write(
         }
     }
 
-    let was_indexed = previous
-        .as_ref()
-        .is_some_and(|previous| previous.state == State::Indexed);
+    let was_indexed = previous.as_ref().is_some_and(|previous| previous.state == State::Indexed);
     let revision = page.content.as_ref().map(|content| content.revision);
-    let same = previous
-        .as_ref()
-        .is_some_and(|previous| previous.revision == revision);
+    let same = previous.as_ref().is_some_and(|previous| previous.revision == revision);
     if let Some(content) = page.content.as_ref().filter(|_| !(same && was_indexed))
         && let Some((cause, original)) =
             indexed_original(db, directory, author.client, key, content)?
@@ -105,9 +101,7 @@ pub(super) fn write(
             author.recipe.filter(|_| has_record),
             page.content.as_ref().map(|content| content.fingerprint),
             revision,
-            page.content
-                .as_ref()
-                .and_then(|content| content.canonical.as_deref()),
+            page.content.as_ref().and_then(|content| content.canonical.as_deref()),
         ],
     )?;
     if previous.is_some() {
@@ -115,17 +109,10 @@ pub(super) fn write(
         db.run("DELETE FROM screenshots WHERE url = ?", [key.url])?;
     }
     if let Some(png) = &page.screenshot {
-        db.run(
-            "INSERT INTO screenshots VALUES (?, ?)",
-            params![key.url, png],
-        )?;
+        db.run("INSERT INTO screenshots VALUES (?, ?)", params![key.url, png])?;
     }
     if let Some(record) = &page.record {
-        let location = page
-            .capture
-            .as_ref()
-            .map(|capture| archive.append(capture))
-            .transpose()?;
+        let location = page.capture.as_ref().map(|capture| archive.append(capture)).transpose()?;
         write_record(db, key, record, location)?;
     }
 

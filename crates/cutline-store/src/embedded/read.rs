@@ -46,11 +46,7 @@ pub(super) fn location(db: &Connection, id: i64) -> rusqlite::Result<Option<Loca
         [id],
         |row| {
             let (segment, start, length): (u32, i64, i64) = row.try_into()?;
-            Ok(Location {
-                segment,
-                offset: start.cast_unsigned(),
-                length: length.cast_unsigned(),
-            })
+            Ok(Location { segment, offset: start.cast_unsigned(), length: length.cast_unsigned() })
         },
     )
 }
@@ -81,28 +77,16 @@ pub(super) fn tally(db: &Connection, clients: &[&str]) -> Result<Tally, StoreErr
     let count = format!("SELECT coalesce(sum(urls), 0) FROM lanes WHERE id IN ({LANES})");
     let known: i64 = db.query_row(&count, [Json(clients)], |row| row.get(0))?;
     let queued = known.cast_unsigned() - tally.states.values().sum::<u64>();
-    tally
-        .states
-        .extend((queued > 0).then_some((State::Queued, queued)));
+    tally.states.extend((queued > 0).then_some((State::Queued, queued)));
     Ok(tally)
 }
 
 fn add(db: &Connection, group: &mut Group, id: i64) -> Result<(), StoreError> {
     group.count += 1;
     if group.examples.len() < EXAMPLES
-        && let Some(PageRecord {
-            url,
-            reason,
-            refresh_error,
-            referrer,
-            ..
-        }) = record(db, id)?
+        && let Some(PageRecord { url, reason, refresh_error, referrer, .. }) = record(db, id)?
     {
-        group.examples.push(Example {
-            url,
-            reason: refresh_error.or(reason),
-            referrer,
-        });
+        group.examples.push(Example { url, reason: refresh_error.or(reason), referrer });
     }
     Ok(())
 }

@@ -23,6 +23,8 @@ pub struct Store {
     folder: Folder,
     db: Connection,
     directory: RefCell<Directory>,
+    /// Opened at the first search, so that a damaged index stops nothing else.
+    index: RefCell<Option<Index>>,
 }
 
 impl Store {
@@ -36,11 +38,9 @@ impl Store {
             .then(|| sql::open_reader(&folder.catalogue()))
             .transpose()?;
         match db {
-            Some(db) if sql::has_schema(&db)? => Ok(Self {
-                folder,
-                db,
-                directory: RefCell::default(),
-            }),
+            Some(db) if sql::has_schema(&db)? => {
+                Ok(Self { folder, db, directory: RefCell::default(), index: RefCell::default() })
+            }
             _ => Err(StoreError::Missing(dir.to_owned())),
         }
     }
@@ -50,16 +50,19 @@ impl Store {
         if !self.folder.index().exists() && feed::last_sequence(&self.db)? > 0 {
             return Err(IndexError::Other("its folder is missing".to_owned()).into());
         }
-        Ok(Index::open(self.folder.index())?.search(query)?)
+        let mut index = self.index.borrow_mut();
+        let index = match &mut *index {
+            Some(index) => index,
+            unopened => unopened.insert(Index::open(self.folder.index())?),
+        };
+        Ok(index.search(query)?)
     }
 
     /// The names of the clients that have records.
     pub fn clients(&self) -> Result<Vec<String>, StoreError> {
-        Ok(self.db.all(
-            "SELECT DISTINCT client FROM lanes ORDER BY client",
-            [],
-            |row| row.get(0),
-        )?)
+        Ok(self
+            .db
+            .all("SELECT DISTINCT client FROM lanes ORDER BY client", [], |row| row.get(0))?)
     }
 
     /// Counts the URLs of `clients`, or of all if there are none.
@@ -70,11 +73,7 @@ impl Store {
 
     /// One client's record of a URL in normal form.
     pub fn page(&self, client: &str, url: &str) -> Result<Option<PageRecord>, StoreError> {
-        Ok(self
-            .id(client, url)?
-            .map(|id| read::record(&self.db, id))
-            .transpose()?
-            .flatten())
+        Ok(self.id(client, url)?.map(|id| read::record(&self.db, id)).transpose()?.flatten())
     }
 
     /// The bytes behind one client's record of a URL in normal form.
@@ -83,24 +82,15 @@ impl Store {
         client: &str,
         url: &str,
     ) -> Result<Option<archive::Archived>, StoreError> {
-        let location = self
-            .id(client, url)?
-            .map(|id| read::location(&self.db, id))
-            .transpose()?
-            .flatten();
-        Ok(location
-            .map(|at| archive::read(self.folder.archive(), at))
-            .transpose()?)
+        let location =
+            self.id(client, url)?.map(|id| read::location(&self.db, id)).transpose()?.flatten();
+        Ok(location.map(|at| archive::read(self.folder.archive(), at)).transpose()?)
     }
 
     /// A PNG of a page that an audit flagged.
     pub fn screenshot(&self, client: &str, url: &str) -> Result<Option<Vec<u8>>, StoreError> {
         let id = self.id(client, url)?;
-        Ok(self
-            .db
-            .first("SELECT png FROM screenshots WHERE url = ?", [id], |row| {
-                row.get(0)
-            })?)
+        Ok(self.db.first("SELECT png FROM screenshots WHERE url = ?", [id], |row| row.get(0))?)
     }
 
     /// Calls `each` with the record of every URL met, by client and then by URL.
@@ -125,21 +115,9 @@ impl Store {
             let (sequence, at, Named(change), url, client, reason): (i64, _, _, _, _, _) =
                 row.try_into()?;
             let at = Timestamp::from_millisecond(at).map_err(StoreError::catalogue)?;
-            Ok(Change {
-                sequence: sequence.cast_unsigned(),
-                at,
-                change,
-                url,
-                client,
-                reason,
-            })
+            Ok(Change { sequence: sequence.cast_unsigned(), at, change, url, client, reason })
         };
-        self.for_each(
-            query,
-            [i64::try_from(after).unwrap_or(i64::MAX)],
-            read,
-            each,
-        )
+        self.for_each(query, [i64::try_from(after).unwrap_or(i64::MAX)], read, each)
     }
 
     /// Calls `each` with every sample of a host's pace, oldest first.
@@ -148,12 +126,7 @@ impl Store {
         each: impl FnMut(HostSample) -> Result<(), E>,
     ) -> Result<(), E> {
         let read = |row: &Row| Ok(row.get::<_, Json<_>>(0)?.0);
-        self.for_each(
-            "SELECT sample FROM host_samples ORDER BY at, rowid",
-            [],
-            read,
-            each,
-        )
+        self.for_each("SELECT sample FROM host_samples ORDER BY at, rowid", [], read, each)
     }
 
     /// Writes the whole archive as one `.warc.gz` file.

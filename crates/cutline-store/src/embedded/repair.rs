@@ -60,9 +60,8 @@ pub fn reindex(
     Feed::discard(&folder.index())?;
     let mut index = IndexWriter::open(folder.index())?;
     let rewrite = db.unchecked_transaction()?;
-    let indexed: Vec<i64> = db.all("SELECT url FROM pages WHERE state = 'indexed'", [], |row| {
-        row.get(0)
-    })?;
+    let indexed: Vec<i64> =
+        db.all("SELECT url FROM pages WHERE state = 'indexed'", [], |row| row.get(0))?;
     for &id in &indexed {
         let Some(mut record) = read::record(&db, id)? else {
             continue;
@@ -77,9 +76,7 @@ pub fn reindex(
                 )?;
             }
         }
-        Entry::of(&record)
-            .map(|entry| index.put(entry))
-            .transpose()?;
+        Entry::of(&record).map(|entry| index.put(entry)).transpose()?;
     }
     rewrite.commit()?;
     index.commit(feed::last_sequence(&db)?)?;

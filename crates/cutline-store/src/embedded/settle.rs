@@ -32,10 +32,7 @@ pub(super) fn settle(
                 params![fingerprint, client],
                 |row| {
                     rows.push((
-                        Key {
-                            lane: row.get(0)?,
-                            url: row.get(1)?,
-                        },
+                        Key { lane: row.get(0)?, url: row.get(1)? },
                         row.get::<_, Option<String>>(2)?,
                     ));
                     candidates.push(Candidate {
@@ -53,11 +50,7 @@ pub(super) fn settle(
             if reason == old_reason {
                 continue;
             }
-            let state = if reason.is_some() {
-                State::Duplicate
-            } else {
-                State::Indexed
-            };
+            let state = if reason.is_some() { State::Duplicate } else { State::Indexed };
             db.run(
                 "UPDATE pages SET state = ?, cause = ?, reason = ? WHERE lane = ? AND url = ?",
                 params![

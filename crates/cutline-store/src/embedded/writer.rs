@@ -95,11 +95,7 @@ impl Writer {
             frontier.lease(&self.db, lane, want, batch.hurried.contains(&lane))
         });
         let leases = leases.collect::<Result<_, _>>()?;
-        let reply = Reply {
-            leases,
-            stirred: frontier.take_stirred(),
-            queued: frontier.queued,
-        };
+        let reply = Reply { leases, stirred: frontier.take_stirred(), queued: frontier.queued };
         memory::save(&self.db, &batch.memory, &batch.samples)?;
         if batch.checkpoint {
             self.checkpoint()?;
@@ -120,52 +116,29 @@ impl Writer {
         self.directory.file(&self.db)?;
         if finished {
             let row = [Timestamp::now().as_millisecond(), crawl.0];
-            self.db
-                .run("UPDATE crawls SET finished = ? WHERE id = ?", row)?;
+            self.db.run("UPDATE crawls SET finished = ? WHERE id = ?", row)?;
         }
         self.checkpoint()?;
         self.feed.commit(&self.db)?;
         self.feed.rest()?;
-        let clients: Vec<_> = frontier
-            .plan
-            .recipes
-            .iter()
-            .map(|(client, _)| &**client)
-            .collect();
+        let clients: Vec<_> = frontier.plan.recipes.iter().map(|(client, _)| &**client).collect();
         read::tally(&self.db, &clients)
     }
 
     fn position(&self, crawl: CrawlId) -> Result<usize, StoreError> {
-        let at = self
-            .crawls
-            .iter()
-            .position(|frontier| frontier.crawl == crawl);
+        let at = self.crawls.iter().position(|frontier| frontier.crawl == crawl);
         at.ok_or_else(|| StoreError::Catalogue("the crawl has ended".into()))
     }
 
     fn report(
         &mut self,
         at: usize,
-        Report {
-            task,
-            outcome,
-            found,
-        }: Report,
+        Report { task, outcome, found }: Report,
     ) -> Result<(), StoreError> {
-        let Self {
-            db,
-            directory,
-            archive,
-            feed,
-            crawls,
-            ..
-        } = self;
+        let Self { db, directory, archive, feed, crawls, .. } = self;
         let frontier = &mut crawls[at];
         let client = &*task.lane.client;
-        let mut key = Key {
-            lane: task.lane.id.0,
-            url: task.id,
-        };
+        let mut key = Key { lane: task.lane.id.0, url: task.id };
         match outcome {
             Outcome::Underway => {}
             Outcome::Retry(due) => frontier.release(db, &task, Some(due))?,
@@ -175,11 +148,8 @@ impl Writer {
             }
             Outcome::Pages(pages) => {
                 frontier.release(db, &task, None)?;
-                let (crawl, detail, recipe) = (
-                    frontier.crawl,
-                    frontier.plan.detail,
-                    frontier.recipe(client),
-                );
+                let (crawl, detail, recipe) =
+                    (frontier.crawl, frontier.plan.detail, frontier.recipe(client));
                 for page in pages {
                     if page.url != task.url {
                         let hop = Discovery::new(&*page.url, task.trail);
@@ -197,12 +167,7 @@ impl Writer {
                         directory,
                         archive,
                         feed,
-                        Author {
-                            crawl,
-                            client,
-                            detail,
-                            recipe,
-                        },
+                        Author { crawl, client, detail, recipe },
                         key,
                         page,
                     )?;
