@@ -2,8 +2,8 @@
 
 /** @param {string} hash */
 function reveal(hash) {
-  const target = document.getElementById(hash.slice(1));
-  if (target instanceof HTMLDetailsElement) target.open = true;
+  let fold = document.getElementById(hash.slice(1))?.closest("details");
+  for (; fold; fold = fold.parentElement?.closest("details")) fold.open = true;
 }
 
 reveal(location.hash);

@@ -50,7 +50,7 @@ const findings = meanings(findingFilter);
 /** @param {Written} written */
 function toRow([number, url, about, referrer, client, outcome, status, size, cut, time, groups]) {
   groups.sort((a, b) => findings[b].rank - findings[a].rank);
-  return { number, url, about, referrer, client, outcome, status, size, cut, time, groups };
+  return { number, url, about, referrer, client, outcome, status, size, cut, time, groups, searched: "" };
 }
 
 async function readRows() {
@@ -77,15 +77,15 @@ const SORT_KEYS = {
  * @param {boolean} descending
  */
 function sort(column, descending) {
-  const key = SORT_KEYS[column];
+  // Rows of one value share a bucket, so that only the distinct values are compared.
+  /** @type {Map<string | number | null, Row[]>} */
+  const buckets = Map.groupBy(rows, SORT_KEYS[column]);
   const sign = descending ? -1 : 1;
-  rows.sort((first, second) => {
-    const a = key(first);
-    const b = key(second);
-    if (a === b) return outcomes[second.outcome].rank - outcomes[first.outcome].rank || first.number - second.number;
-    if (a === null || b === null) return a === null ? 1 : -1;
-    return a < b ? -sign : sign;
-  });
+  const values = [...buckets.keys()].filter((value) => value !== null).sort((a, b) => (a < b ? -sign : sign));
+  sorted = [];
+  for (const value of [...values, null]) {
+    for (const row of buckets.get(value) ?? []) sorted.push(row);
+  }
 }
 
 function filter() {
@@ -93,12 +93,12 @@ function filter() {
   const [outcome, finding, client] = [outcomeFilter.value, findingFilter.value, clientFilter.value];
   /** @param {string} text */
   const hasWords = (text) => words.every((word) => text.includes(word));
-  matches = rows.filter(
+  matches = sorted.filter(
     (row) =>
       (!outcome || row.outcome === Number(outcome)) &&
       (!finding || row.groups.includes(Number(finding))) &&
       (!client || row.client === client) &&
-      (words.length === 0 || hasWords(`${row.url} ${row.about}`.toLowerCase())),
+      (words.length === 0 || hasWords((row.searched ||= `${row.url} ${row.about}`.toLowerCase()))),
   );
   show(0);
 }
@@ -209,7 +209,8 @@ function setsFilters(link) {
   });
 }
 
-const rows = await readRows();
+const rows = (await readRows()).sort((a, b) => outcomes[b.outcome].rank - outcomes[a.outcome].rank);
+let sorted = rows;
 let matches = rows;
 let start = 0;
 

@@ -26,9 +26,6 @@ impl HtmlSafe for Loss {}
 
 impl Loss {
     pub(super) fn of(page: &PageRecord) -> Option<Self> {
-        if page.lost.is_none() && page.lost_rendered.is_none() && page.read_on.is_none() {
-            return None;
-        }
         let (no_bytes, no_render) = Default::default();
         let bytes = page.lost.as_ref().unwrap_or(&no_bytes);
         let render = page.lost_rendered.as_ref().unwrap_or(&no_render);
@@ -42,7 +39,7 @@ impl Loss {
             .chain(rendered_elements(render).map(|(kind, value)| (kind, value.as_str(), None)));
         let links = (bytes.links.iter().map(|link| (link, Some(link.offset))))
             .chain(render.links.iter().map(|link| (link, None)));
-        Some(Self {
+        let loss = Self {
             caveats: caveats(page),
             texts: texts.collect(),
             elements: FirstFew::new(elements, ENTRIES, |(kind, value, at)| {
@@ -51,7 +48,8 @@ impl Loss {
             links: FirstFew::new(links, ENTRIES, |(Link { url, text, .. }, at)| {
                 (Address::new(url), words::line(text), at.map(Count))
             }),
-        })
+        };
+        (page.lost.is_some() || !loss.is_empty()).then_some(loss)
     }
 
     fn is_empty(&self) -> bool {
@@ -68,10 +66,15 @@ fn rendered_elements(render: &RenderLoss) -> impl Iterator<Item = (&'static str,
         .chain(render.structured_data.iter().map(|item| ("structured data", item)))
 }
 
+/// Why the account may be short, or may not be of the copy that was kept.
 fn caveats(page: &PageRecord) -> Vec<String> {
-    let Some(read_on) = &page.read_on else { return Vec::new() };
-    let short = (read_on.reason.as_deref())
-        .map(|reason| format!("More may be lost than is shown: {}.", words::line(reason)));
-    let changed = "The page changed between two requests. This is what the second copy loses.";
-    short.into_iter().chain(read_on.changed.then(|| changed.to_owned())).collect()
+    let read_on = page.read_on.as_ref();
+    let unread = (read_on.and_then(|read| read.reason.as_deref()))
+        .map(|reason| format!("More may be lost than is shown: {reason}."));
+    let changed = read_on.filter(|read| read.changed).map(|_| {
+        "The page changed between two requests. This is what the second copy loses.".to_owned()
+    });
+    let unrendered = (page.lost_rendered.as_ref().and_then(|loss| loss.failure.as_deref()))
+        .map(|reason| format!("The whole page could not be rendered to compare: {reason}."));
+    [unread, changed, unrendered].iter().flatten().map(|caveat| words::line(caveat)).collect()
 }

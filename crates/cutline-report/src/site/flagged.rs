@@ -12,6 +12,8 @@ use crate::{
 
 /// How many pages are shown in full.
 const PAGES: usize = 100;
+/// How many of those are listed before the rest are folded away.
+pub(super) const LISTED: usize = 10;
 /// The most bytes of PNG in one file.
 pub(super) const SCREENSHOT_BYTES: usize = 8 << 20;
 
