@@ -103,7 +103,7 @@ impl Platform {
         let mut rendered = Rendered::default();
         if examine::wants_render(&record, &response, client) {
             let adjust = |job: &mut cutline_render::Job| {
-                (job.cold, job.screenshot) = (true, options.screenshot)
+                (job.cold, job.screenshot) = (true, options.screenshot);
             };
             rendered = self.render(&mut record, &response, client, adjust).await;
         }

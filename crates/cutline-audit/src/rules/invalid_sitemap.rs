@@ -1,4 +1,7 @@
-use cutline_core::record::{PageRecord, Role, Severity, State};
+use cutline_core::{
+    record::{PageRecord, Role, Severity, State},
+    urls,
+};
 
 use crate::rule::{Check, Findings, Rule};
 
@@ -8,7 +11,8 @@ pub(super) const RULE: Rule = Rule {
     title: "A sitemap cannot be read",
     explanation: "\
         A sitemap that robots.txt or an index names is missing or is not a sitemap. It is a \
-        warning if it could be read in part, as when it is over 50 MB or 50,000 URLs.",
+        warning if it is on another origin, as a staging site's often is, or if it could be read \
+        in part, as when it is over 50 MB or 50,000 URLs.",
     fix: "Serve valid sitemap XML at that URL, or stop naming it.",
     check: Check::Page(check),
 };
@@ -20,7 +24,9 @@ fn check(record: &PageRecord, findings: &mut Findings) {
     if let Some(reason) =
         record.reason.as_ref().filter(|_| matches!(record.state, State::Gone | State::Failed))
     {
-        findings.add(format!("The sitemap cannot be read: {reason}."));
+        let origin = urls::origin_of(&record.url);
+        let is_foreign = record.referrer.as_ref().is_some_and(|url| urls::origin_of(url) != origin);
+        findings.add(format!("The sitemap cannot be read: {reason}.")).milder_if(is_foreign);
     } else if let Some(warning) = record.raw.as_ref().and_then(|sitemap| sitemap.warnings.first()) {
         findings.add(format!("The sitemap has a fault: {warning}.")).milder_if(true);
     }

@@ -17,6 +17,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(record: &PageRecord, findings: &mut Findings) {
+    if let Some(reason) = record.lost_rendered.as_ref().and_then(|loss| loss.failure.as_ref()) {
+        findings.add(format!("The page could not be rendered with nothing cut: {reason}."));
+    }
     let Some(render) =
         record.render.as_ref().filter(|render| render.state != RenderState::Rendered)
     else {

@@ -71,6 +71,8 @@ pub struct RenderLoss {
     pub structured_data: Vec<String>,
     /// The decoded bytes of each cut resource when it is whole, by URL.
     pub resource_bytes: BTreeMap<String, u64>,
+    /// Why that render failed, if it did. Nothing else is then known.
+    pub failure: Option<String>,
 }
 
 /// An element that matters to a crawler, and where it stands.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cutline_core::{
     Client,
-    record::{PageRecord, RenderState, Resource, State, Truncation},
+    record::{PageRecord, RenderLoss, RenderState, Resource, State, Truncation},
 };
 use cutline_fetch::{Follow, Response};
 use cutline_render::Job;
@@ -43,7 +43,12 @@ impl Platform {
         let limit = Some(super::ceiling(kept));
         let adjust = |job: &mut Job| (job.limit, job.follow) = (limit, Follow::None);
         self.render(&mut uncut, page, client, adjust).await;
-        let Some(rendered) = &uncut.rendered else { return };
+        let Some(rendered) = &uncut.rendered else {
+            let reason = uncut.render.and_then(|render| render.reason);
+            record.lost_rendered.insert(RenderLoss::default()).failure =
+                Some(reason.unwrap_or_default());
+            return;
+        };
 
         let told_already = uncut.raw.iter().filter(|_| whole.is_some());
         let known: Vec<_> = record.document().into_iter().chain(told_already).collect();

@@ -19,7 +19,7 @@ use cutline_core::{
     record::{PageRecord, Role, Severity, State},
     urls,
 };
-use cutline_crawl::{CrawlOptions, Ending, Platform, Summary, for_each_audited_with};
+use cutline_crawl::{CrawlOptions, Ending, Platform, for_each_audited_with};
 use cutline_store::{Detail, Store};
 use url::Url;
 
@@ -92,7 +92,7 @@ impl Check {
         let crawled =
             survey(&setup.platform, &setup.urls, &options, folder.as_ref(), dir.path()).await;
         setup.platform.shutdown().await;
-        let Survey { ending, unrendered, orphans } = crawled?;
+        let Survey { ending, orphans } = crawled?;
         if ending == Ending::Stopped {
             messages::error("the check was interrupted, so it did not pass");
             return Ok(exit::INTERRUPTED.into());
@@ -101,19 +101,25 @@ impl Check {
         let store = Store::open(dir.path())?;
         let adjust = |record: &mut PageRecord| {
             record.findings.extend(policy::over_budget(&budget, record));
-            if record.state == State::Indexed && orphans.contains(&record.url) {
-                record.findings.push(cutline_audit::orphan());
+            if orphans.contains(&record.url) {
+                // The user did not ask for it, so robots.txt may well forbid it.
+                record.findings.retain(|finding| finding.code != "broken-target");
+                record
+                    .findings
+                    .extend((record.state == State::Indexed).then(cutline_audit::orphan));
             }
             policy::drop_ignored(&ignore, record);
         };
         let mut checked =
             Checked { fail_on, is_whole_site: ending == Ending::Finished, ..Checked::default() };
+        let mut unrendered = 0;
         for_each_audited_with(&store, adjust, |mut record| {
             checked.pages += u64::from(record.role == Role::Page && record.raw.is_some());
+            unrendered += u64::from(lacks_a_render(&record));
             for finding in std::mem::take(&mut record.findings) {
                 let place = folder.as_mut().and_then(|it| it.place(&record.url, finding.offset));
                 let mut entry = Entry::new(&record, finding, place);
-                entry.known = accepted.has(&entry);
+                entry.known = accepted.admits(&entry);
                 checked.findings.push(entry);
             }
             anyhow::Ok(())
@@ -129,6 +135,11 @@ impl Check {
         if let Some(path) = write_baseline.filter(|_| obstacle.is_none()) {
             Baseline::write(&path, origin, &checked.findings)?;
             checked.findings.iter_mut().for_each(|entry| entry.known = true);
+        } else if obstacle.is_none() && checked.is_whole_site && accepted.unmet() > 0 {
+            let unmet = counted(accepted.unmet(), "finding");
+            messages::note(&format!(
+                "The baseline has {unmet} that the site does not; --write-baseline tidies it."
+            ));
         }
         if let Some(Obstacle::ErrorPage(reason) | Obstacle::NotDone(reason)) = &obstacle {
             checked.obstacle = Some(reason.clone());
@@ -144,7 +155,6 @@ impl Check {
 
 struct Survey {
     ending: Ending,
-    unrendered: u64,
     /// The pages of the folder that no link reached.
     orphans: HashSet<String>,
 }
@@ -160,8 +170,8 @@ async fn survey(
     let crawl = async |targets: Vec<Url>| {
         progress::run(platform.crawl(targets, options.clone()).map_err(usage)?, store).await
     };
-    let Summary { ending, run, .. } = crawl(targets.to_vec()).await?;
-    let mut survey = Survey { ending, unrendered: run.unrendered, orphans: HashSet::new() };
+    let ending = crawl(targets.to_vec()).await?.ending;
+    let mut survey = Survey { ending, orphans: HashSet::new() };
     let is_whole =
         ending == Ending::Finished && options.max_depth.is_none() && options.include.is_empty();
     let Some(folder) = folder.filter(|_| is_whole && targets.iter().any(Folder::is_root)) else {
@@ -171,10 +181,14 @@ async fn survey(
     orphans.retain(|url| !options.exclude.iter().any(|pattern| pattern.matches(url.as_str())));
     if !orphans.is_empty() {
         survey.orphans = orphans.iter().map(Url::to_string).collect();
-        let Summary { ending, run, .. } = crawl([targets, &orphans].concat()).await?;
-        (survey.ending, survey.unrendered) = (ending, survey.unrendered + run.unrendered);
+        survey.ending = crawl([targets, &orphans].concat()).await?.ending;
     }
     Ok(survey)
+}
+
+fn lacks_a_render(record: &PageRecord) -> bool {
+    (record.render.is_some() && record.rendered.is_none() && record.state != State::Redirected)
+        || record.lost_rendered.as_ref().is_some_and(|loss| loss.failure.is_some())
 }
 
 /// Each client must get a page from at least one target.

@@ -94,6 +94,11 @@ async fn a_baseline_outlasts_shifted_bytes_and_another_port() {
     second.set("/", page("<a href=/also-gone>b</a>"));
     assert_eq!(check(&desk, &args).await.0, 1);
 
+    second.set("/", Reply::html("Mended"));
+    assert!(
+        desk.ok(&[&["check"], &args[..]].concat()).await.stderr.contains("has 2 findings that")
+    );
+
     desk.write("known.json", "[1]");
     desk.run(&[&["check"], &args[..]].concat()).await.fails(2, "known.json is not a baseline");
 }
@@ -104,6 +109,8 @@ async fn budgets_and_the_failing_severity_are_settings() {
     desk.write("site/index.html", "<a href=/big.html>Big</a>");
     desk.write("site/big.html", "tea ".repeat(500));
     desk.write("site/lone.html", "Alone");
+    desk.write("site/draft.html", "Hidden");
+    desk.write("site/robots.txt", "User-agent: *\nDisallow: /draft");
     assert_eq!(check(&desk, &["site"]).await.0, 0);
     assert_eq!(check(&desk, &["site", "--fail-on", "note"]).await.0, 1);
     let (status, result) = check(&desk, &["site", "--budget", "1KB"]).await;
@@ -141,6 +148,11 @@ async fn it_never_passes_for_want_of_a_render() {
         .await
         .fails(3, "could not be rendered");
     desk.ok(&[&args[..], &["--render", "never"]].concat()).await;
+
+    // Only the uncut page has a script.
+    desk.write("site/index.html", format!("<p>Tea<!--{}--><script>1</script>", "x".repeat(2000)));
+    let args = ["check", "site", "--ignore", "/", "--limit", "1KB", "--browser", "/usr/bin/false"];
+    desk.run(&args).await.fails(3, "could not be rendered");
 }
 
 #[tokio::test]

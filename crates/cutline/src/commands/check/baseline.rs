@@ -71,8 +71,14 @@ impl<'a> Baseline<'a> {
         Ok(())
     }
 
-    pub(super) fn has(&self, entry: &Entry) -> bool {
-        self.accepted.get(&self.key(entry)).is_some_and(|most| entry.finding.severity <= *most)
+    /// Whether it accepts a finding, of which a check has each only once.
+    pub(super) fn admits(&mut self, entry: &Entry) -> bool {
+        self.accepted.remove(&self.key(entry)).is_some_and(|most| entry.finding.severity <= most)
+    }
+
+    /// How many of its findings were not asked about.
+    pub(super) fn unmet(&self) -> u64 {
+        self.accepted.len() as u64
     }
 
     pub(super) fn write(path: &Path, origin: &str, entries: &[Entry]) -> anyhow::Result<()> {

@@ -13,7 +13,8 @@ use crate::output::sheet::{Sheet, cell};
 
 const LABEL: usize = 16;
 const FIGURE: usize = 11;
-const HEIGHTS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+/// None is a full block, so that lanes stay apart.
+const HEIGHTS: [char; 6] = ['▁', '▂', '▃', '▄', '▅', '▆'];
 const LANDMARKS: [ElementKind; 6] = [
     ElementKind::Title,
     ElementKind::Description,

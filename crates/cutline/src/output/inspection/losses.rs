@@ -1,6 +1,6 @@
 //! What a cut takes, and what would bring it back.
 
-use std::io;
+use std::{collections::HashSet, io};
 
 use console::{Style, style};
 use cutline_core::{
@@ -35,13 +35,16 @@ pub(super) fn past_the_cut(sheet: &mut Sheet, record: &PageRecord) -> io::Result
         let value = element.value.as_deref().unwrap_or("(inline)");
         row(sheet, Some(element.offset), element.kind.label(), value)?;
     }
-    more(sheet, lost.elements.len(), "element")?;
+    more(sheet, lost.elements.len().saturating_sub(SHOWN), "element")?;
     links(sheet, &lost.links, true)?;
     text(sheet, &lost.text)
 }
 
 pub(super) fn in_the_render(sheet: &mut Sheet, record: &PageRecord) -> io::Result<()> {
     let Some(loss) = &record.lost_rendered else { return Ok(()) };
+    if let Some(reason) = &loss.failure {
+        return sheet.heading("Rendered with nothing cut", &format!("that failed: {reason}"));
+    }
     let values = [("title", &loss.title), ("canonical", &loss.canonical)];
     let mut values: Vec<_> =
         values.iter().filter_map(|(name, it)| Some((*name, it.as_ref()?))).collect();
@@ -69,19 +72,22 @@ pub(super) fn fixes(sheet: &mut Sheet, record: &PageRecord) -> io::Result<bool> 
         let effect = match (fix.is_enough, fix.brings_back.join(", ")) {
             (true, back) if back.is_empty() => "The page then fits.".to_owned(),
             (true, back) => format!("The page then fits, which brings back {back}."),
-            (false, back) if back.is_empty() => continue,
+            (false, _) if record.lost.is_none() => continue,
+            (false, back) if back.is_empty() => "Not enough alone.".to_owned(),
             (false, back) => format!("Not enough alone, but it brings back {back}."),
         };
-        sheet.wrap(" ".repeat(15), &effect, &Style::new().green())?;
+        let look = if fix.is_enough { Style::new().green() } else { Style::new().dim() };
+        sheet.wrap(" ".repeat(15), &effect, &look)?;
     }
     Ok(!fixes.is_empty())
 }
 
 fn links(sheet: &mut Sheet, links: &[Link], has_offsets: bool) -> io::Result<()> {
-    for link in links.iter().take(SHOWN) {
+    let mut urls = HashSet::new();
+    for link in links.iter().filter(|link| urls.insert(&link.url)).take(SHOWN) {
         row(sheet, has_offsets.then_some(link.offset), "link", &link.url)?;
     }
-    more(sheet, links.len(), "link")
+    more(sheet, links.len() - urls.len(), "link")
 }
 
 /// A row with no `kind` carries on the one above.
@@ -102,5 +108,5 @@ fn text(sheet: &mut Sheet, text: &str) -> io::Result<()> {
     for (at, line) in text.lines().take(SHOWN).enumerate() {
         row(sheet, None, if at == 0 { "text" } else { "" }, line)?;
     }
-    more(sheet, text.lines().count(), "line")
+    more(sheet, text.lines().skip(SHOWN).count(), "line")
 }

@@ -123,7 +123,7 @@ fn resources(sheet: &mut Sheet, record: &PageRecord) -> io::Result<()> {
             clipped(url.unwrap_or(&resource.url), sheet.width - 26),
         ))?;
     }
-    more(sheet, sent.len(), "request")
+    more(sheet, sent.len().saturating_sub(SHOWN), "request")
 }
 
 fn trouble(resource: &Resource) -> Option<String> {
@@ -134,9 +134,9 @@ fn trouble(resource: &Resource) -> Option<String> {
     }
 }
 
-/// Ends a list of `count` items, of which only the first were shown.
+/// Ends a list of which `count` items were not shown.
 fn more(sheet: &mut Sheet, count: usize, noun: &str) -> io::Result<()> {
-    match count.saturating_sub(SHOWN) as u64 {
+    match count as u64 {
         0 => Ok(()),
         more => {
             let more = counted(more, &format!("more {noun}"));
