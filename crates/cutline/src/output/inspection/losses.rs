@@ -10,7 +10,10 @@ use cutline_core::{
 use indicatif::HumanCount;
 
 use super::{SHOWN, more};
-use crate::output::sheet::{Sheet, cell, clipped};
+use crate::output::{
+    sheet::{Sheet, cell, clipped},
+    text::counted,
+};
 
 const KIND: usize = 17;
 /// The columns before a row's value.
@@ -18,9 +21,10 @@ const LEAD: usize = 2 + 11 + 2 + KIND;
 
 pub(super) fn past_the_cut(sheet: &mut Sheet, record: &PageRecord) -> io::Result<()> {
     let Some(read_on) = &record.read_on else { return Ok(()) };
-    let mut remarks = Vec::from_iter(record.lost.as_ref().map(|lost| {
-        format!("{} bytes, read in a request of its own", HumanCount(lost.body_bytes))
-    }));
+    let mut remarks =
+        Vec::from_iter(record.lost.as_ref().map(|lost| {
+            format!("{}, read in a request of its own", counted(lost.body_bytes, "byte"))
+        }));
     remarks.extend(read_on.reason.clone());
     remarks.extend(read_on.changed.then(|| "the page differed between the two".to_owned()));
     sheet.heading("Past the cut", &remarks.join("; "))?;
