@@ -9,7 +9,7 @@ import { launch } from "puppeteer-core";
 export async function withPage(use) {
   const [executablePath, file] = process.argv.slice(2);
   const url = pathToFileURL(file).href;
-  const args = ["--disable-lcd-text", ...(process.getuid() === 0 ? ["--no-sandbox"] : [])];
+  const args = process.getuid() === 0 ? ["--no-sandbox"] : [];
   const browser = await launch({ executablePath, args, headless: "shell", pipe: true, timeout: 0 });
   try {
     const page = await browser.newPage();
