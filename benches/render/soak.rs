@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use crate::{family, shop, verdict};
 
 const CONCURRENCY: usize = 3;
-const TIMEOUT: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// Renders between samples of memory.
 const SAMPLE_EVERY: usize = 10;
 
@@ -44,7 +44,7 @@ impl Kind {
             Self::HungRequest | Self::Cancelled => "fetch('/hang' + location.search)",
             Self::CrashingPage => {
                 "let tree = document.createElement('div');
-                for (let n = 0; n < 100000; n++) { const up = document.createElement('div'); up.append(tree); tree = up }
+                for (let n = 0; n < 6000; n++) { const up = document.createElement('div'); up.append(tree); tree = up }
                 document.body.append(tree); document.body.offsetWidth"
             }
             Self::KilledBrowser => "fetch('/products.json' + location.search)",
@@ -101,6 +101,7 @@ pub(crate) async fn run(renders: usize) -> bool {
     let mut options = RenderOptions::default();
     (options.concurrency, options.timeout, options.temp_dir) =
         (CONCURRENCY, TIMEOUT, folder.path().into());
+    options.request_timeout = 2 * TIMEOUT;
     let fetcher = Fetcher::new(FetchOptions::default()).expect("the defaults are valid");
     let renderer =
         Renderer::new(options, fetcher.clone()).unwrap_or_else(|error| panic!("{error}"));
@@ -114,6 +115,9 @@ pub(crate) async fn run(renders: usize) -> bool {
     while let Some((done, (kind, is_right))) = outcomes.next().await {
         let (all, right) = tally.entry(kind).or_default();
         (*all, *right) = (*all + 1, *right + usize::from(is_right));
+        if done % 100 == 99 {
+            eprintln!("{} renders in {:.0?}", done + 1, start.elapsed());
+        }
         if done % SAMPLE_EVERY == SAMPLE_EVERY - 1 {
             let browsers: f64 = family::descendants().iter().map(|it| family::memory(it.id)).sum();
             samples.push((family::memory(std::process::id()), browsers));

@@ -90,7 +90,7 @@ impl<'a> Writer<'a> {
                 (_, Content::Dropped) => {}
                 (Kind::Text, Content::Raw(_)) => self.html.push_str(self.snapshot.text(node.value)),
                 (Kind::Text, _) => {
-                    push_escaped(&mut self.html, self.snapshot.text(node.value), false)
+                    push_escaped(&mut self.html, self.snapshot.text(node.value), false);
                 }
                 (Kind::Doctype, _) if depth == 0 => self.html.push_str("<!DOCTYPE html>"),
                 (Kind::Element, Content::Html | Content::Foreign) => {

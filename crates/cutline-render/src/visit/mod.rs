@@ -5,7 +5,9 @@
 //! slow the machine or the network is. Limits are kept by the wall clock, outside the page.
 
 mod capture;
+mod clock;
 mod console;
+mod dialogs;
 mod memory;
 
 use std::future::pending;
@@ -23,21 +25,12 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, sleep_until};
 
 use crate::browser::{Tab, worker};
-use crate::cdp::{CdpError, Dialog, Event, Notice, Session};
+use crate::cdp::{CdpError, Event, Notice, Session};
 use crate::dom::Flattened;
-use crate::script;
 use crate::traffic::{Ledger, Navigation, POSTPONEMENT, Scope, Traffic};
 
-/// The dialogs that are dismissed before the page is stopped.
-const MAX_DIALOGS: u32 = 10;
 /// How long a stopped page has to give its DOM, and again to give its picture.
 const CAPTURE_TIME: Duration = Duration::from_secs(10);
-/// The page time that is added while requests are open at the end, and how often.
-const OVERTIME: (Duration, u32) = (Duration::from_millis(100), 5);
-/// The tasks after which a clock that never finds the page idle moves on to the next timer.
-const MAX_TASKS_PER_TICK: u32 = 1000;
-/// The longest that a page naps at a time.
-const LONGEST_NAP: Duration = Duration::from_millis(200);
 /// How often the limits of time are checked.
 const TICK: Duration = Duration::from_millis(100);
 
@@ -179,39 +172,6 @@ impl Visit<'_> {
         self.pause_clock();
     }
 
-    fn pause_clock(&self) {
-        if !self.scope.options.real_time {
-            self.tab.page.send("Emulation.setVirtualTimePolicy", json!({ "policy": "pause" }));
-        }
-    }
-
-    /// Lets the page's clock run for `time`.
-    fn grant(&mut self, time: Duration) {
-        if self.scope.options.real_time {
-            self.time_up_at = Instant::now().checked_add(time);
-            return;
-        }
-        let policy = json!({
-            "policy": "pauseIfNetworkFetchesPending",
-            "budget": time.as_millis().max(1) as f64,
-            "maxVirtualTimeTaskStarvationCount": MAX_TASKS_PER_TICK,
-        });
-        self.tab.page.send("Emulation.setVirtualTimePolicy", policy);
-    }
-
-    fn time_up(&mut self) {
-        if std::mem::take(&mut self.traffic.navigation.moved) {
-            self.grant(self.scope.options.page_time);
-        } else if !self.traffic.is_idle()
-            && (self.scope.options.real_time || self.overtimes < OVERTIME.1)
-        {
-            self.overtimes += 1;
-            self.grant(OVERTIME.0);
-        } else {
-            self.settled = true;
-        }
-    }
-
     fn check_time(&mut self) {
         let Scope { options, stopwatch, .. } = self.scope;
         if stopwatch.used() >= options.timeout {
@@ -261,36 +221,6 @@ impl Visit<'_> {
             Event::TimeUp | Event::Crashed => {}
         }
         Ok(())
-    }
-
-    fn dialog(&mut self, dialog: Dialog) {
-        if dialog.message == script::NAP {
-            let asked = dialog.default_prompt.parse().map_or(LONGEST_NAP, Duration::from_millis);
-            // While a worker's request is open, the nap ends with the answer.
-            let nap = if self.traffic.is_idle() { asked.min(LONGEST_NAP) } else { LONGEST_NAP };
-            self.wake_at = Some(Instant::now() + nap);
-            if self.settled {
-                self.wake();
-            }
-            return;
-        }
-        self.close_dialog(dialog.kind == "beforeunload");
-        self.console.dialog(dialog);
-        self.dialogs += 1;
-        if self.dialogs > MAX_DIALOGS {
-            let reason = format!("the page opened more than {MAX_DIALOGS} dialogs");
-            self.limit.get_or_insert((RenderLimit::Dialogs, reason));
-        }
-    }
-
-    fn wake(&mut self) {
-        if self.wake_at.take().is_some() {
-            self.close_dialog(true);
-        }
-    }
-
-    fn close_dialog(&self, accept: bool) {
-        self.tab.page.send("Page.handleJavaScriptDialog", json!({ "accept": accept }));
     }
 
     /// Keeps the page as it is now, whatever it is doing.

@@ -30,7 +30,7 @@ async fn the_clock_is_virtual_unless_real_time_is_asked_for() {
     );
 
     let real = Rig::with(|options, _| {
-        (options.real_time, options.page_time) = (true, Duration::from_secs(2))
+        (options.real_time, options.page_time) = (true, Duration::from_secs(2));
     });
     let rendering = real.script("say(new Date instanceof Date)").await;
     assert_eq!(rendering.lines(), ["true"]);

@@ -49,7 +49,7 @@ async fn requests_and_bytes_are_limited() {
         let origin =
             Origin::site([("/", page(script)), ("/data", Reply::text([b'x'; 1000]))]).await;
         let rig = Rig::with(|options, _| {
-            (options.max_requests, options.max_bytes) = (max_requests, max_bytes)
+            (options.max_requests, options.max_bytes) = (max_requests, max_bytes);
         });
         let rendering = rig.render(origin.url("/")).await;
         assert_partial(&rendering, limit);
@@ -85,7 +85,7 @@ async fn waiting_for_the_hosts_pace_does_not_count() {
     let script = "Promise.all([1, 2, 3, 4, 5, 6, 7, 8].map(n => get('/data?' + n))).then(all => say(all.join('')))";
     let origin = Origin::site([("/", page(script)), ("/data", Reply::text("x"))]).await;
     let rig = Rig::with(|options, fetch| {
-        (options.timeout, fetch.max_rate) = (Duration::from_secs(6), Some(1.0))
+        (options.timeout, fetch.max_rate) = (Duration::from_secs(6), Some(1.0));
     });
     let rendering = rig.render(origin.url("/")).await;
     assert_eq!(rendering.lines(), ["xxxxxxxx"]);
@@ -98,7 +98,7 @@ async fn a_render_is_postponed_when_its_host_is_too_slow_or_too_busy() {
     let script = "say('kept'); for (let n = 0; n < 100; n++) get('/data?' + n)";
     let origin = Origin::site([("/", page(script)), ("/data", Reply::text("x"))]).await;
     let rig = Rig::with(|options, fetch| {
-        (options.max_wait, fetch.max_rate) = (Duration::from_secs(1), Some(2.0))
+        (options.max_wait, fetch.max_rate) = (Duration::from_secs(1), Some(2.0));
     });
     let rendering = rig.render(origin.url("/")).await;
     assert_partial(&rendering, RenderLimit::Wait);
