@@ -82,6 +82,8 @@ impl Health {
         } else if is_hosts_fault || attempts + 1 < allowed {
             Next::Retry(backoff.min(left).max(held_for))
         } else {
+            // The fault was this URL's, so it is not held against the host's next.
+            self.failing_since = None;
             Next::Fail
         }
     }

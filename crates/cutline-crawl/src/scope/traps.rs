@@ -20,6 +20,8 @@ const MAX_MONOTONY: u32 = 1000;
 const NUMBER_STEP: u32 = 1;
 const DATE_STEP: u32 = 40;
 const YEAR_STEP: u32 = 160;
+/// From an index to a sitemap that it lists, whatever they look like.
+pub(crate) const SITEMAP_STEP: u32 = 250;
 
 /// Below this monotony, a step between numbered pages is not worth reading the page's words for.
 const WORDS_MATTER_FROM: u32 = 100;

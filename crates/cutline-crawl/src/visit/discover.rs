@@ -232,9 +232,12 @@ impl Discoverer {
                 self.has_new_words(visit, page, response)
             });
         for ((url, mut trail), monotony) in fresh.into_iter().zip(monotonies) {
-            trail.monotony = monotony;
-            let skip =
-                (monotony > 0).then(|| self.scope.refusal(url, trail, Some(&page.url))).flatten();
+            let is_nested = trail.role == Role::Sitemap && page.role == Role::Sitemap;
+            trail.monotony =
+                if is_nested { visit.task.trail.monotony + traps::SITEMAP_STEP } else { monotony };
+            let skip = (trail.monotony > 0)
+                .then(|| self.scope.refusal(url, trail, Some(&page.url)))
+                .flatten();
             if self.offered.insert(if skip.is_some() { skipped(url) } else { wanted(url) }) {
                 found.push(discovery(url, trail, skip));
             }

@@ -10,6 +10,11 @@ pub(super) fn unfold(mut page: PageRecord) -> Vec<PageRecord> {
     lead_to(page, &hops.unwrap_or_default())
 }
 
+/// The record of the first hop alone.
+pub(super) fn first_of(page: PageRecord) -> PageRecord {
+    unfold(page).swap_remove(0)
+}
+
 /// The records of a fetch that ended in `failure`, at the URL of `end`.
 pub(super) fn of_failure(task: &Task, end: PageRecord, failure: &Failure) -> Vec<PageRecord> {
     match failure.cause {

@@ -2,6 +2,7 @@
 //!
 //! A visit has two halves, so that a page that waits for a browser holds no place in its lane.
 
+mod ask;
 mod discover;
 mod hops;
 mod pictures;
@@ -12,10 +13,9 @@ use std::{sync::Arc, time::Duration};
 use cutline_core::{
     Client,
     record::{Cause, PageRecord, Role, State, Truncation},
-    urls,
 };
-use cutline_fetch::{Follow, Request, Response};
-use cutline_page::sitemap;
+use cutline_fetch::{Follow, Response};
+use cutline_page::Kind;
 use cutline_render::Job;
 use cutline_store::{
     Detail, Page,
@@ -26,17 +26,14 @@ use http::StatusCode;
 use parking_lot::Mutex;
 use url::Url;
 
-use self::{discover::Discoverer, pictures::Pictures, revisit::Revisits};
+use self::{ask::Answer, discover::Discoverer, pictures::Pictures, revisit::Revisits};
 use crate::{
     CrawlOptions, Platform, Progress,
     crawl::PageHook,
     examine::{self, Rendered},
-    scope::{self, Scope},
+    scope::Scope,
     soft404::NotFoundPages,
 };
-
-/// How long a visit waits at a host that is held back, before its lane is told to wait in its place.
-const MAX_HOLD: Duration = Duration::from_secs(2);
 
 /// What all of a crawl's visits share.
 pub(crate) struct Visitor {
@@ -145,26 +142,15 @@ impl Visitor {
                 return Step::Done(self.abandon(visit, Cause::Internal, error.to_string()));
             }
         };
-        let mut request = self.request(visit, url);
         let stored =
             if task.revisit { self.catalogue.record(task).await.ok().flatten() } else { None };
-        let mut cold = false;
-        if let Some(stored) = &stored {
-            cold =
-                Box::pin(self.revisits.resources_changed(&self.platform, stored, &request)).await;
-            if !cold {
-                revisit::make_conditional(&mut request, stored);
-            }
-        }
-        let response = match self.fetch(visit, request).await {
-            Ok(response) => response,
+        let Answer { response, stored, cold } = match self.ask(visit, url, stored).await {
+            Ok(answer) => answer,
             Err(failure) => return self.failed(visit, &failure),
         };
-        self.note_landing(task, &response);
         let mut found = self.discoverer.sitemaps(&self.platform, visit, &response).await;
 
-        let stored = stored.filter(|_| !cold);
-        let is_confirmed = response.status == StatusCode::NOT_MODIFIED && stored.is_some();
+        let is_confirmed = response.status == StatusCode::NOT_MODIFIED;
         let record = self.read(visit, &response).await;
         if let Some(stored) =
             stored.filter(|stored| is_confirmed || revisit::is_same(stored, &record))
@@ -177,6 +163,9 @@ impl Visitor {
             self.discoverer.forget_sitemaps(visit, &found);
             let (status, record) = (Some(response.status), hops::asked_as(task, record));
             return Step::Setback(Box::new(Setback { cause, status, retry_in: None, record }));
+        }
+        if is_astray(task, &record, &response) {
+            return Step::Done(self.done(visit, vec![hops::first_of(record)], None, found));
         }
         self.discoverer.on_page(visit, &record, Some(&response), &mut found);
         let read = Read { record, response, cold };
@@ -248,48 +237,6 @@ impl Visitor {
         Done { outcome: Outcome::Pages(pages), found, counts }
     }
 
-    fn request(&self, visit: &Visit, url: Url) -> Request {
-        let reach = self.scope.reach(&visit.task.url, visit.task.referrer.as_deref());
-        let site = self.scope.is_target(&visit.task.url).then(|| url.clone());
-        let mut request = Request::new(url, Arc::clone(&visit.client), reach);
-        request.max_hold = MAX_HOLD;
-        request.limit = (visit.task.trail.role == Role::Sitemap).then_some(sitemap::MAX_BYTES);
-        let (scope, discoverer, visit) =
-            (Arc::clone(&self.scope), Arc::clone(&self.discoverer), visit.clone());
-        request.follow = Follow::If(Arc::new(move |to: &Url| {
-            let Task { url, trail, .. } = &*visit.task;
-            let is_wanted = site.as_ref().is_some_and(|site| scope::is_same_site(site, to))
-                || scope.refusal(to.as_str(), *trail, Some(url)).is_none();
-            is_wanted && !discoverer.has_answered(&visit, to.as_str())
-        }));
-        request
-    }
-
-    /// A target that proves to be a sitemap is asked for again if the limit for pages cut it.
-    async fn fetch(
-        &self,
-        visit: &Visit,
-        request: Request,
-    ) -> Result<Response, cutline_fetch::Failure> {
-        let again = self.scope.is_target(&visit.task.url).then(|| request.url.clone());
-        let response = self.platform.fetcher.fetch(request).await?;
-        match again.filter(|_| response.record.truncated == Some(Truncation::Length)) {
-            Some(url) if visit.task.trail.role == Role::Page && discover::is_sitemap(&response) => {
-                let mut request = self.request(visit, url);
-                request.limit = Some(sitemap::MAX_BYTES);
-                Box::pin(self.platform.fetcher.fetch(request)).await
-            }
-            _ => Ok(response),
-        }
-    }
-
-    fn note_landing(&self, task: &Task, response: &Response) {
-        let (from, to) = (&*task.lane.origin, urls::origin(&response.url));
-        if from != to && self.scope.is_target(&task.url) && self.scope.land(from, to) {
-            self.landings.lock().push((from.to_owned(), to.to_owned()));
-        }
-    }
-
     async fn read(&self, Visit { task, client }: &Visit, response: &Response) -> PageRecord {
         let is_sitemap = task.trail.role == Role::Sitemap
             || (self.scope.is_target(&task.url) && discover::is_sitemap(response));
@@ -300,7 +247,7 @@ impl Visitor {
         if record.state == State::Fetched && is_sitemap {
             discover::read_sitemap(&mut record, response);
         } else if record.state == State::Fetched && task.trail.role == Role::Page {
-            let is_html = examine::kind(response) == Some(cutline_page::Kind::Html);
+            let is_html = examine::kind(response) == Some(Kind::Html);
             record.raw =
                 is_html.then(|| cutline_page::read_links(&examine::source(response, client)));
         }
@@ -364,6 +311,15 @@ impl Visitor {
             Vec::new(),
         ))
     }
+}
+
+/// Whether a missing sitemap or image redirects to a page, such as the home page. That page is left
+/// to a visit of its own.
+fn is_astray(task: &Task, record: &PageRecord, response: &Response) -> bool {
+    task.trail.role != Role::Page
+        && record.url != task.url
+        && record.raw.is_none()
+        && examine::kind(response) == Some(Kind::Html)
 }
 
 /// What makes a response worth asking for again. A body that broke off gets one more try, and then

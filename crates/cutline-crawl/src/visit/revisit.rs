@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use cutline_core::record::{FetchRecord, PageRecord, RenderState, Resource, State};
+use cutline_core::record::{Cause, FetchRecord, PageRecord, RenderState, Resource, State};
 use cutline_fetch::Request;
 use futures_util::future::join_all;
 use http::{HeaderValue, StatusCode, header};
@@ -110,8 +110,12 @@ fn add_validators(request: &mut Request, fetch: &FetchRecord) {
     }
 }
 
-/// Whether a server that sent the whole page again sent what is stored, under the same validators.
+/// Whether a server that answered in full gave the same redirect, or the same page under the same
+/// validators.
 pub(super) fn is_same(stored: &PageRecord, fresh: &PageRecord) -> bool {
+    if fresh.cause == Some(Cause::Redirect) {
+        return (stored.cause, &stored.reason) == (fresh.cause, &fresh.reason);
+    }
     let validators = |record: &PageRecord| {
         record
             .fetch

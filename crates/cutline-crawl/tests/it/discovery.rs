@@ -153,3 +153,26 @@ async fn a_calendar_is_bounded_and_a_list_is_finished() {
         assert!(skipped[0].reason.as_ref().unwrap().contains("endless calendar"));
     }
 }
+
+#[tokio::test]
+async fn a_sitemap_that_strays_or_never_ends_costs_no_page() {
+    let origin = Origin::start(|seen| match &*seen.path {
+        "/robots.txt" => Reply::text("Sitemap: /gone.xml\nSitemap: /a"),
+        "/gone.xml" => Reply::redirect(302, "/"),
+        "/start" => page("Start", &["/slow"]),
+        "/slow" => page("Slow", &["/"]).delay(std::time::Duration::from_millis(300)),
+        "/" => page("Home", &[]),
+        index if index.starts_with("/a") => {
+            Reply::new("text/xml", xml(seen, "sitemapindex", "sitemap", &[&format!("{index}a")]))
+        }
+        _ => Reply::status(404),
+    })
+    .await;
+    let bench = Bench::new();
+    bench.crawl([origin.url("/start")]).await;
+    assert_eq!(bench.hits("home"), ["/"]);
+    assert_eq!(
+        [bench.page("/gone.xml").cause, bench.page("/aaaaaa").cause],
+        [Some(Cause::Redirect), Some(Cause::Trap)]
+    );
+}

@@ -159,3 +159,24 @@ async fn watching_comes_back_more_often_to_what_changes() {
     assert_eq!(bench.hits("edition1"), [""; 0]);
     assert!(changes(&bench, 0).iter().filter(|change| *change == "/news Changed").count() >= 10);
 }
+
+#[tokio::test]
+async fn a_redirect_is_confirmed_without_its_target_and_followed_once_it_changes() {
+    let origin = Origin::site([
+        ("/", page("Home", &["/old", "/page"])),
+        ("/old", Reply::redirect(301, "/new")),
+        ("/new", page("New", &[])),
+        ("/page", page("Page", &[]).header("last-modified", "Tue, 01 Dec 2026 00:00:00 GMT")),
+        ("/moved", page("Moved", &[])),
+    ])
+    .await;
+    let mut bench = Bench::of(&origin).await;
+    origin.set("/page", Reply::redirect(301, "/moved"));
+    bench.options.refresh = true;
+    assert_eq!(bench.crawl([origin.url("/")]).await.run.unchanged, 3);
+    assert_eq!(
+        [asked(&origin, "/new"), bench.hits("page").len(), bench.hits("moved").len()],
+        [2, 0, 1]
+    );
+    assert_eq!(origin.requested("/moved").await.seen.header("if-modified-since"), None);
+}

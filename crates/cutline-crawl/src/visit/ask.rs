@@ -1,0 +1,100 @@
+//! The requests of a visit: nearly always one.
+
+use std::{sync::Arc, time::Duration};
+
+use cutline_core::{
+    record::{PageRecord, Role, Truncation},
+    urls,
+};
+use cutline_fetch::{Failure, Follow, Request, Response};
+use cutline_page::sitemap;
+use cutline_store::catalogue::Task;
+use url::Url;
+
+use super::{Visit, Visitor, discover, revisit};
+use crate::{examine, scope};
+
+/// How long a visit waits at a host that is held back, before its lane is told to wait in its place.
+const MAX_HOLD: Duration = Duration::from_secs(2);
+
+/// The largest sitemap, with room for its response's head.
+const SITEMAP_LIMIT: u64 = sitemap::MAX_BYTES + (64 << 10);
+
+pub(super) struct Answer {
+    pub(super) response: Response,
+    /// The stored record, if the response may confirm it.
+    pub(super) stored: Option<PageRecord>,
+    /// Whether a resource of the page has changed, so that the cache must not serve it.
+    pub(super) cold: bool,
+}
+
+impl Visitor {
+    /// Fetches `url`, conditionally if there is a `stored` record of it.
+    pub(super) async fn ask(
+        &self,
+        visit: &Visit,
+        url: Url,
+        stored: Option<PageRecord>,
+    ) -> Result<Answer, Failure> {
+        let request = self.request(visit, url);
+        let mut cold = false;
+        if let Some(stored) = stored {
+            cold =
+                Box::pin(self.revisits.resources_changed(&self.platform, &stored, &request)).await;
+            if !cold {
+                // Validators belong to one URL, and each later hop has a record of its own.
+                let mut conditional = self.request(visit, request.url.clone());
+                conditional.follow = Follow::None;
+                revisit::make_conditional(&mut conditional, &stored);
+                let response = Box::pin(self.fetch(visit, conditional)).await?;
+                if response.location.is_none()
+                    || revisit::is_same(&stored, &examine::answered(&response, &visit.client))
+                {
+                    return Ok(Answer { response, stored: Some(stored), cold });
+                }
+            }
+        }
+        let response = self.fetch(visit, request).await?;
+        self.note_landing(&visit.task, &response);
+        Ok(Answer { response, stored: None, cold })
+    }
+
+    /// A request that follows redirects as far as the crawl wants their targets and has not had them.
+    fn request(&self, visit: &Visit, url: Url) -> Request {
+        let reach = self.scope.reach(&visit.task.url, visit.task.referrer.as_deref());
+        let site = self.scope.is_target(&visit.task.url).then(|| url.clone());
+        let mut request = Request::new(url, Arc::clone(&visit.client), reach);
+        request.max_hold = MAX_HOLD;
+        request.limit = (visit.task.trail.role == Role::Sitemap).then_some(SITEMAP_LIMIT);
+        let (scope, discoverer, visit) =
+            (Arc::clone(&self.scope), Arc::clone(&self.discoverer), visit.clone());
+        request.follow = Follow::If(Arc::new(move |to: &Url| {
+            let Task { url, trail, .. } = &*visit.task;
+            let is_wanted = site.as_ref().is_some_and(|site| scope::is_same_site(site, to))
+                || scope.refusal(to.as_str(), *trail, Some(url)).is_none();
+            is_wanted && !discoverer.has_answered(&visit, to.as_str())
+        }));
+        request
+    }
+
+    /// A target that proves to be a sitemap is asked for again if the limit for pages cut it.
+    async fn fetch(&self, visit: &Visit, request: Request) -> Result<Response, Failure> {
+        let again = self.scope.is_target(&visit.task.url).then(|| request.url.clone());
+        let response = self.platform.fetcher.fetch(request).await?;
+        match again.filter(|_| response.record.truncated == Some(Truncation::Length)) {
+            Some(url) if visit.task.trail.role == Role::Page && discover::is_sitemap(&response) => {
+                let mut request = self.request(visit, url);
+                request.limit = Some(SITEMAP_LIMIT);
+                Box::pin(self.platform.fetcher.fetch(request)).await
+            }
+            _ => Ok(response),
+        }
+    }
+
+    fn note_landing(&self, task: &Task, response: &Response) {
+        let (from, to) = (&*task.lane.origin, urls::origin(&response.url));
+        if from != to && self.scope.is_target(&task.url) && self.scope.land(from, to) {
+            self.landings.lock().push((from.to_owned(), to.to_owned()));
+        }
+    }
+}
