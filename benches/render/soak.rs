@@ -84,7 +84,10 @@ async fn ends_well(number: usize, origin: &Origin, fetcher: &Fetcher, renderer: 
         Kind::BusyLoop | Kind::HungRequest => {
             (record.state, record.limit) == (RenderState::Partial, Some(RenderLimit::Time))
         }
-        Kind::CrashingPage => record.state == RenderState::Failed,
+        // The retry has only the time that the first attempt left.
+        Kind::CrashingPage => {
+            record.state == RenderState::Failed || record.limit == Some(RenderLimit::Time)
+        }
         Kind::Cancelled => false,
     };
     if !is_right {

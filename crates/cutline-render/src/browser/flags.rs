@@ -24,8 +24,6 @@ const PAGE: &[&str] = &[
     "--hide-scrollbars",
     "--mute-audio",
     "--lang=en-US",
-    // Otherwise a frame waits for a deadline, which a clock that is held never reaches.
-    "--run-all-compositor-stages-before-draw",
     // A page and its frames share a process, and so one clock and one snapshot. A context holds
     // nothing that one site could steal from another.
     "--disable-site-isolation-trials",

@@ -42,6 +42,14 @@ function startPage(virtualTime) {
   timeAnimationFrames();
   timeIdleCallbacks();
   endBusyWaits();
+  startAtZero();
+}
+
+/** Hides the lead that the renderer gives the page's clock. */
+function startAtZero() {
+  const [start, date] = [performance.now(), Date.now()];
+  wrap(Performance.prototype, ["now"], (call) => call() - start);
+  Object.defineProperty(Performance.prototype, "timeOrigin", { get: () => date });
 }
 
 /** Lets lazy loading see what lies below the window, with no scrolling. */

@@ -1,18 +1,49 @@
 //! Runs the page's clock, and decides when the page has had its time.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::json;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
-use super::Visit;
+use super::{Fault, Visit};
+use crate::cdp::{Event, Notice};
 
 /// The page time that is added while requests are open at the end, and how often.
 const OVERTIME: (Duration, u32) = (Duration::from_millis(100), 5);
 /// The tasks after which a clock that never finds the page idle moves on to the next timer.
 const MAX_TASKS_PER_TICK: u32 = 1000;
+/// The furthest that the page's clock is set ahead.
+const MAX_LEAD: Duration = Duration::from_secs(24 * 60 * 60);
+/// How long a blank page has to set its clock.
+const START_TIME: Duration = Duration::from_secs(20);
 
 impl Visit<'_> {
+    /// Makes the clock virtual, and leaves it paused at today's date.
+    ///
+    /// The browser draws a frame at a real time but waits for that on the page's clock, so a page
+    /// whose clock lagged would get none. Its ticks therefore start further ahead than a render lasts.
+    pub(super) async fn start_clock(&mut self) -> Result<(), Fault> {
+        let options = self.scope.options;
+        if options.real_time {
+            return Ok(());
+        }
+        let lead = options.timeout.saturating_add(options.max_wait).min(MAX_LEAD) + START_TIME;
+        let date = UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(lead);
+        let policy = json!({
+            "policy": "advance",
+            "budget": lead.as_millis() as f64,
+            "initialVirtualTime": date.as_secs_f64(),
+        });
+        self.tab.page.send("Emulation.setVirtualTimePolicy", policy);
+        let deadline = Instant::now() + START_TIME;
+        loop {
+            match timeout_at(deadline, self.notices.recv()).await.ok().flatten() {
+                Some(Notice { event: Event::TimeUp, .. }) => return Ok(()),
+                notice => self.handle(notice)?,
+            }
+        }
+    }
+
     pub(super) fn pause_clock(&self) {
         if !self.scope.options.real_time {
             self.tab.page.send("Emulation.setVirtualTimePolicy", json!({ "policy": "pause" }));

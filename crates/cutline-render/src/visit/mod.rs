@@ -125,6 +125,7 @@ impl Visit<'_> {
     async fn run(&mut self) -> Result<(), Fault> {
         let options = self.scope.options;
         self.emulate();
+        self.start_clock().await?;
         let url = json!({ "url": self.scope.job.response.url });
         let mut navigated = pin!(self.tab.page.call::<Navigated>("Page.navigate", url).fuse());
         let mut memory = pin!(memory::exceeded(self.tab.browser.clone(), options.max_memory));
@@ -169,7 +170,6 @@ impl Visit<'_> {
         if screen.mobile {
             page.send("Emulation.setTouchEmulationEnabled", json!({ "enabled": true }));
         }
-        self.pause_clock();
     }
 
     fn check_time(&mut self) {

@@ -1,7 +1,7 @@
 //! A page's own time, and the same result on every run.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use cutline_core::record::{Cause, ResourceState};
 use cutline_testkit::{Origin, Reply};
@@ -35,6 +35,16 @@ async fn the_clock_is_virtual_unless_real_time_is_asked_for() {
     let rendering = real.script("say(new Date instanceof Date)").await;
     assert_eq!(rendering.lines(), ["true"]);
     assert!(rendering.record.total_ms >= 2000);
+}
+
+#[tokio::test]
+async fn the_pages_clock_starts_at_zero_and_at_todays_date() {
+    let now = || UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let before = now();
+    let script = "say(Math.round(performance.now() / 1000)); say(Math.floor(Date.now() / 1000))";
+    let lines = Rig::new().script(script).await.lines();
+    assert_eq!(lines[0], "0");
+    assert!((before..=now() + 1).contains(&lines[1].parse().unwrap()));
 }
 
 #[tokio::test]
