@@ -59,7 +59,9 @@ pub(crate) fn answered(response: &Response, client: &Client) -> PageRecord {
         let (cause, reason) = match response.record.truncated.filter(|_| response.body.is_empty()) {
             Some(Truncation::Decode) => (Cause::Decode, "none of its body could be decoded"),
             Some(Truncation::Time) => (Cause::Timeout, "none of its body came in time"),
-            Some(Truncation::Disconnect) => (Cause::Disconnect, "the connection ended before its body"),
+            Some(Truncation::Disconnect) => {
+                (Cause::Disconnect, "the connection ended before its body")
+            }
             _ => return record,
         };
         record.conclude(cause, reason);

@@ -110,8 +110,8 @@ impl Export {
             what => {
                 let each = |page: PageRecord| {
                     if is_chosen(&page.client) && self.markdown {
-                    rows.write(&crate::output::markdown::Row::of(&store, &page)?)?;
-                } else if is_chosen(&page.client) {
+                        rows.write(&crate::output::markdown::Row::of(&store, &page)?)?;
+                    } else if is_chosen(&page.client) {
                         write_page(&mut rows, what, &page)?;
                     }
                     anyhow::Ok(())
