@@ -158,18 +158,30 @@ function frameObservers(pending) {
   }, HEARTBEAT_MS);
 }
 
-/** Gives a test of whether an animation has begun or ended since the last, as each needs a frame. */
+/**
+ * Gives a test of whether an animation has begun or ended since the last, as each needs a frame.
+ *
+ * While frames are being drawn, animations go by the frames' real time, which the page's clock has
+ * left behind. So each is ended here once its time has passed on that clock.
+ */
 function watchAnimations() {
   const animations = document.getAnimations.bind(document);
-  /** @type {Animation[]} */
-  let running = [];
+  /** @type {Map<Animation, number>} The milliseconds that each running one has left. */
+  let running = new Map();
   return () => {
     const before = running;
-    running = animations().filter(
-      ({ playState, effect }) =>
-        playState === "running" && Number.isFinite(effect?.getComputedTiming().endTime),
-    );
-    return running.length !== before.length || running.some((it, at) => it !== before[at]);
+    let hasChanged = false;
+    running = new Map();
+    for (const animation of animations()) {
+      const { playState, playbackRate: rate, effect } = animation;
+      const length = Number(effect?.getComputedTiming().endTime) / Math.abs(rate);
+      if (playState !== "running" || !Number.isFinite(length)) continue;
+      const left = (before.get(animation) ?? length) - HEARTBEAT_MS;
+      hasChanged ||= !before.has(animation) || left <= 0;
+      if (left > 0) running.set(animation, left);
+      else animation.finish();
+    }
+    return hasChanged || running.size !== before.size;
   };
 }
 
