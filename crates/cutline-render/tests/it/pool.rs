@@ -124,7 +124,8 @@ async fn nothing_outlives_a_killed_process() {
         let job = cutline_render::Job::new(rig.fetcher.fetch(request).await.unwrap(), client);
         panic!("not killed: {:?}", rig.renderer.render(job).await.record);
     }
-    for signal in [Signal::KILL, Signal::INT] {
+    // Not SIGINT, which a test run that was started in the background ignores.
+    for signal in [Signal::KILL, Signal::TERM] {
         let origin = Origin::site([("/", page("get('/started').then(() => { for (;;); })"))]).await;
         let folder = TempDir::new().unwrap();
         let mut victim = Command::new(env::current_exe().unwrap())
