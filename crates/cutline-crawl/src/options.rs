@@ -15,6 +15,8 @@ pub struct CrawlOptions {
     pub clients: Vec<Arc<Client>>,
     /// How much is kept of each page.
     pub detail: Detail,
+    /// Whether an audit renders its first 100 flagged pages once more, to keep their pictures.
+    pub screenshots: bool,
     /// The most pages that each client fetches in this run. The rest stay queued.
     pub max_pages: Option<u64>,
     /// The most links from a target. With this set, sitemaps are read only as targets.
@@ -41,6 +43,7 @@ impl Default for CrawlOptions {
         Self {
             clients: Clients::built_in().get(Clients::DEFAULT).into_iter().collect(),
             detail: Detail::Full,
+            screenshots: true,
             max_pages: None,
             max_depth: None,
             include: Vec::new(),

@@ -110,7 +110,7 @@ impl Visitor {
             discoverer: Arc::new(Discoverer::new(Arc::clone(&scope), options)),
             revisits: Revisits::new(options.watch),
             not_found: NotFoundPages::default(),
-            pictures: Pictures::new(options.detail),
+            pictures: Pictures::new(options),
             detail: options.detail,
             landings: Mutex::default(),
             platform,
@@ -180,18 +180,17 @@ impl Visitor {
             }
             return Step::Render(Box::new(read), found);
         }
-        Step::Done(self.finish(visit, read, Rendered::default(), found).await)
+        Step::Done(self.finish(visit, read, &Rendered::default(), found).await)
     }
 
     /// Renders a page that was read.
     pub(crate) async fn render(&self, visit: &Visit, mut read: Read) -> Done {
         let Read { record, response, cold } = &mut read;
-        let settings = (Follow::None, *cold, self.pictures.are_wanted());
-        let adjust = |job: &mut Job| (job.follow, job.cold, job.screenshot) = settings.clone();
+        let adjust = |job: &mut Job| (job.follow, job.cold) = (Follow::None, *cold);
         let rendered = self.platform.render(record, response, &visit.client, adjust).await;
         let mut found = Vec::new();
         self.discoverer.on_rendered(visit, record, response, &rendered, &mut found);
-        self.finish(visit, read, rendered, found).await
+        self.finish(visit, read, &rendered, found).await
     }
 
     /// Ends a visit with no response.
@@ -258,14 +257,14 @@ impl Visitor {
         &self,
         visit: &Visit,
         read: Read,
-        rendered: Rendered,
+        rendered: &Rendered,
         found: Vec<Discovery>,
     ) -> Done {
         let Read { mut record, response, .. } = read;
         let mut capture = None;
         if self.detail != Detail::Links {
             if record.role == Role::Page {
-                examine::conclude(&mut record, &rendered);
+                examine::conclude(&mut record, rendered);
                 self.not_found.check(&self.platform, &mut record, &response, &visit.client).await;
                 let reads_on = self.detail == Detail::Audit;
                 self.platform.audit(&mut record, &response, &visit.client, reads_on).await;
@@ -285,8 +284,7 @@ impl Visitor {
                 None => bytes,
             });
         }
-        let picture =
-            self.pictures.of(&self.platform, &record, &response, &visit.client, rendered).await;
+        let picture = self.pictures.of(&self.platform, &record, &response, &visit.client).await;
         let mut done = self.done(visit, hops::unfold(record), capture, found);
         if let (Outcome::Pages(pages), Some(png)) = (&mut done.outcome, picture)
             && let Some(page) = pages.last_mut()

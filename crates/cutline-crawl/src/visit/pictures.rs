@@ -14,10 +14,7 @@ use cutline_page::Kind;
 use cutline_render::Job;
 use cutline_store::Detail;
 
-use crate::{
-    Platform,
-    examine::{self, Rendered},
-};
+use crate::{CrawlOptions, Platform, examine};
 
 /// The most that one run keeps.
 const MAX_PICTURES: u32 = 100;
@@ -27,22 +24,19 @@ pub(super) struct Pictures {
 }
 
 impl Pictures {
-    pub(super) fn new(detail: Detail) -> Self {
-        Self { left: AtomicU32::new(if detail == Detail::Audit { MAX_PICTURES } else { 0 }) }
+    pub(super) fn new(options: &CrawlOptions) -> Self {
+        let are_wanted = options.detail == Detail::Audit && options.screenshots;
+        Self { left: AtomicU32::new(if are_wanted { MAX_PICTURES } else { 0 }) }
     }
 
-    pub(super) fn are_wanted(&self) -> bool {
-        self.left.load(Relaxed) > 0
-    }
-
-    /// The picture to keep of a page. One that had no need of a render gets one for this alone.
+    /// The picture to keep of a page. It takes a render of its own, since a picture of every page
+    /// would cost more than the crawl.
     pub(super) async fn of(
         &self,
         platform: &Platform,
         record: &PageRecord,
         response: &Response,
         client: &Arc<Client>,
-        rendered: Rendered,
     ) -> Option<Vec<u8>> {
         let is_flagged =
             record.findings.iter().any(|finding| finding.severity >= Severity::Warning);
@@ -52,9 +46,6 @@ impl Pictures {
             return None;
         }
         self.left.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).ok()?;
-        if record.render.is_some() {
-            return rendered.screenshot;
-        }
         let mut job = Job::new(response.clone(), Arc::clone(client));
         (job.follow, job.screenshot) = (Follow::None, true);
         Box::pin(platform.renderer().ok()?.render(job)).await.screenshot

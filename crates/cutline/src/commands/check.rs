@@ -83,6 +83,7 @@ impl Check {
             self;
         let (setup, mut options) = crawl.resolve(known)?;
         options.detail = Detail::Audit;
+        options.screenshots = false;
         let origin = urls::origin(setup.urls.first().context("there is no target").map_err(usage)?);
         let mut accepted = Baseline::new(origin);
         baseline.map(|path| accepted.read(&path)).transpose().map_err(usage)?;
