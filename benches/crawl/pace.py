@@ -63,7 +63,9 @@ def slowdown(answers: list[Answer], start: float, end: float) -> float:
 
 def followed(start: int, is_met: Callable[[float, float], bool]) -> str:
     moments = (start + tenth / 10 for tenth in range((PHASE - WINDOW) * 10))
-    return next((f"{at - start:.1f} s" for at in moments if is_met(at, at + WINDOW)), "never")
+    return next(
+        (f"{at + WINDOW - start:.1f} s" for at in moments if is_met(at, at + WINDOW)), "never"
+    )
 
 
 def row(name: str, answers: list[Answer]) -> list[str]:
