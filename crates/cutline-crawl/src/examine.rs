@@ -9,7 +9,7 @@ use cutline_core::{
 use cutline_fetch::Response;
 use cutline_page::{Kind, Source};
 use cutline_render::{Job, Rendering};
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
@@ -32,14 +32,18 @@ pub(crate) fn source<'a>(response: &'a Response, client: &'a Client) -> Source<'
     Source::new(&response.url, &response.body, media_type, &response.headers, &client.robots_tokens)
 }
 
-pub(crate) fn kind(response: &Response) -> Option<Kind> {
-    Kind::of(response.record.content_type.as_deref())
+/// A rendered DOM, under the headers of the response that it came from.
+pub(crate) fn dom<'a>(
+    url: &'a url::Url,
+    html: &'a str,
+    headers: &'a HeaderMap,
+    client: &'a Client,
+) -> Source<'a> {
+    Source::new(url, html.as_bytes(), Some("text/html"), headers, &client.robots_tokens)
 }
 
-/// Whether a status says "not now" rather than "no".
-pub(crate) fn is_passing(status: StatusCode) -> bool {
-    status.is_server_error()
-        || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
+pub(crate) fn kind(response: &Response) -> Option<Kind> {
+    Kind::of(response.record.content_type.as_deref())
 }
 
 /// The record of a response as far as its head decides it. It is `fetched` if its body counts.
@@ -65,7 +69,7 @@ pub(crate) fn answered(response: &Response, client: &Client) -> PageRecord {
             _ => return record,
         };
         record.conclude(cause, reason);
-    } else if is_passing(status) {
+    } else if response.is_passing_error() {
         record.conclude(Cause::ServerError, said());
     } else if status.is_client_error() {
         record.conclude(Cause::ClientError, said());
@@ -197,16 +201,9 @@ impl Platform {
         };
         record.render = Some(note);
         record.resources = resources;
-        record.rendered = html.as_ref().map(|html| {
-            let tokens = &client.robots_tokens;
-            cutline_page::read_rendered(&Source::new(
-                &url,
-                html.as_bytes(),
-                Some("text/html"),
-                &response.headers,
-                tokens,
-            ))
-        });
+        record.rendered = html
+            .as_ref()
+            .map(|html| cutline_page::read_rendered(&dom(&url, html, &response.headers, client)));
         Rendered { html, screenshot, redirect }
     }
 }

@@ -8,7 +8,7 @@ use cutline_store::{StoreError, archive::Archived};
 use tokio::{runtime::Handle, task::spawn_blocking};
 use url::Url;
 
-use crate::Platform;
+use crate::{Platform, examine};
 
 /// Reads each indexed page of the store in `dir` again from its archived bytes and DOM, builds a
 /// new index of them, and gives their number. A page of a client that `clients` lacks, or one that
@@ -32,13 +32,7 @@ pub async fn reindex(
         };
         record.raw = raw.or(record.raw.take());
         if let Some(dom) = dom {
-            let source = Source::new(
-                &url,
-                dom.as_bytes(),
-                Some("text/html"),
-                &headers,
-                &client.robots_tokens,
-            );
+            let source = examine::dom(&url, &dom, &headers, &client);
             record.rendered = Some(cutline_page::read_rendered(&source));
         }
     };

@@ -124,6 +124,16 @@ pub enum ElementKind {
 }
 
 impl ElementKind {
+    /// The kinds whose place a byte map marks, in the order in which it lists them.
+    pub const LANDMARKS: &[Self] = &[
+        Self::Title,
+        Self::Description,
+        Self::Robots,
+        Self::Canonical,
+        Self::Hreflang,
+        Self::StructuredData,
+    ];
+
     /// Its name in a sentence or a legend.
     pub fn label(self) -> &'static str {
         match self {

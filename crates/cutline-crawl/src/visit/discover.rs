@@ -124,14 +124,7 @@ impl Discoverer {
             found,
         );
         if let Some(html) = &rendered.html {
-            let tokens = &visit.client.robots_tokens;
-            let dom = Source::new(
-                &response.url,
-                html.as_bytes(),
-                Some("text/html"),
-                &response.headers,
-                tokens,
-            );
+            let dom = examine::dom(&response.url, html, &response.headers, &visit.client);
             self.on_media(visit, record, &dom, found);
         }
     }

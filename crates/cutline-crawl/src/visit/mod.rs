@@ -323,7 +323,7 @@ fn is_astray(task: &Task, record: &PageRecord, response: &Response) -> bool {
 /// What makes a response worth asking for again. A body that broke off gets one more try, and then
 /// counts as it is.
 fn setback_in(task: &Task, response: &Response) -> Option<Cause> {
-    if examine::is_passing(response.status) {
+    if response.is_passing_error() {
         Some(Cause::ServerError)
     } else {
         let broke_off = response.status.is_success()

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::{sync::OnceCell, time::Instant};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Platform, examine};
+use crate::Platform;
 
 /// How many answers about resources are remembered before they are all forgotten.
 const REMEMBERED: usize = 100_000;
@@ -82,9 +82,7 @@ async fn has_changed(platform: &Platform, resource: &Resource, page: &Request) -
     }
     before.inspect(|fetch| add_validators(&mut request, fetch));
     match platform.fetcher.fetch(request).await {
-        Ok(now) if now.status == StatusCode::NOT_MODIFIED || examine::is_passing(now.status) => {
-            false
-        }
+        Ok(now) if now.status == StatusCode::NOT_MODIFIED || now.is_passing_error() => false,
         Ok(now) if before.is_none_or(|before| before.status != now.record.status) => true,
         Ok(now) => {
             now.status.is_success() && resource.digest != Some(cutline_render::digest(&now.body))

@@ -11,16 +11,6 @@ use cutline_core::{
 use super::Percent;
 use crate::words::{self, Count};
 
-/// The elements whose start is marked.
-const LANDMARKS: [ElementKind; 6] = [
-    ElementKind::Title,
-    ElementKind::Description,
-    ElementKind::Robots,
-    ElementKind::Canonical,
-    ElementKind::Hreflang,
-    ElementKind::StructuredData,
-];
-
 /// The bar's own units, as in its template.
 const WIDTH: u64 = 10_000;
 const HEIGHT: u64 = 52;
@@ -143,7 +133,8 @@ fn pins(page: &PageRecord, layout: &Layout, place: impl Fn(u64) -> Percent) -> V
     let cut = page.fetch.as_ref().filter(|_| page.is_cut()).map_or(u64::MAX, |it| it.body_bytes);
     let elements = (layout.elements.iter())
         .filter(|it| {
-            LANDMARKS.contains(&it.kind) || it.kind == ElementKind::Heading && it.end > cut
+            ElementKind::LANDMARKS.contains(&it.kind)
+                || it.kind == ElementKind::Heading && it.end > cut
         })
         .map(|it| (it.kind.label(), it.end > cut, it.offset));
     let text = layout.main_text.map(|at| ("main text", at >= cut, at));

@@ -15,14 +15,6 @@ const LABEL: usize = 16;
 const FIGURE: usize = 11;
 /// None is a full block, so that lanes stay apart.
 const HEIGHTS: [char; 6] = ['▁', '▂', '▃', '▄', '▅', '▆'];
-const LANDMARKS: [ElementKind; 6] = [
-    ElementKind::Title,
-    ElementKind::Description,
-    ElementKind::Robots,
-    ElementKind::Canonical,
-    ElementKind::Hreflang,
-    ElementKind::StructuredData,
-];
 
 /// Which bytes each column stands for. Bytes count from the start of the response's head.
 struct Axis {
@@ -96,7 +88,8 @@ fn landmarks(
         let elements = layout.elements.iter().filter(|element| element.kind == kind);
         elements.map(|element| element.offset..element.end).collect::<Vec<_>>()
     };
-    let mut rows = LANDMARKS.map(|kind| (kind.label(), spans_of(kind))).to_vec();
+    let mut rows: Vec<_> =
+        ElementKind::LANDMARKS.iter().map(|&kind| (kind.label(), spans_of(kind))).collect();
     rows.push(("main text", layout.main_text.iter().map(|start| *start..start + 1).collect()));
     rows.retain(|(_, spans)| !spans.is_empty());
     rows.sort_by_key(|(_, spans)| spans[0].start);
