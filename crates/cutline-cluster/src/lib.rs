@@ -1,0 +1,1 @@
+//! Cutline's crawl on many machines, over NATS JetStream.

@@ -1,0 +1,1 @@
+//! Cutline's service: the HTTP API and its web pages.
