@@ -83,6 +83,15 @@ pip_install() {
     PATH=$environment/bin:$PATH
 }
 
+# What a cluster runs on: PostgreSQL, NATS, and moto as its S3 server.
+need_services() {
+    need nats-server nats-server nats-server
+    if ! have initdb && ! ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1; then
+        need initdb postgresql postgresql@17
+        have apt-get || PATH=$PATH:$(brew --prefix postgresql@17)/bin
+    fi
+    pip_install s3 'moto[s3]~=5.2' flask flask-cors
+}
 # npm_install FOLDER: installs the packages in its lock file there.
 npm_install() {
     need npm npm node

@@ -1,7 +1,8 @@
 //! Scriptable loopback servers for Cutline's tests and benchmarks.
 //!
 //! An [`Origin`] answers each request with a [`Reply`] and remembers what it saw. A [`RawOrigin`]
-//! writes exact bytes, for HTTP that no library would agree to send.
+//! writes exact bytes, for HTTP that no library would agree to send. [`Postgres`], [`Nats`] and
+//! [`S3`] are a cluster's services.
 
 mod journal;
 mod origin;
@@ -9,6 +10,7 @@ mod pdf;
 mod raw;
 mod reply;
 mod serve;
+mod services;
 mod tls;
 mod workers;
 
@@ -21,6 +23,7 @@ pub use origin::{Origin, OriginBuilder};
 pub use pdf::pdf;
 pub use raw::RawOrigin;
 pub use reply::Reply;
+pub use services::{Nats, Postgres, S3};
 pub use tls::Protocols;
 
 /// The folder of conformance data beside the workspace.

@@ -3,7 +3,9 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair,
+};
 use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio_rustls::TlsAcceptor;
@@ -19,6 +21,25 @@ pub enum Protocols {
     Both,
 }
 
+/// A certificate that names an address and `localhost`.
+pub(crate) struct Identity {
+    pub(crate) certificate: Certificate,
+    pub(crate) key: KeyPair,
+    pub(crate) ca_pem: String,
+}
+
+impl Identity {
+    pub(crate) fn new(ip: IpAddr) -> Result<Self, rcgen::Error> {
+        let mut authority = CertificateParams::default();
+        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        authority.distinguished_name.push(DnType::CommonName, "Cutline test authority");
+        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
+        let key = KeyPair::generate()?;
+        let names = CertificateParams::new([ip.to_string(), "localhost".to_owned()])?;
+        Ok(Self { certificate: names.signed_by(&key, &authority)?, key, ca_pem: authority.pem() })
+    }
+}
+
 pub(crate) struct Tls {
     pub(crate) acceptor: TlsAcceptor,
     pub(crate) ca_pem: String,
@@ -30,13 +51,8 @@ impl Tls {
         ip: IpAddr,
         protocols: Protocols,
     ) -> Result<Self, Box<dyn std::error::Error>> {
-        let mut authority = CertificateParams::default();
-        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        authority.distinguished_name.push(DnType::CommonName, "Cutline test authority");
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
-        let key = KeyPair::generate()?;
-        let names = CertificateParams::new([ip.to_string(), "localhost".to_owned()])?;
-        let chain = vec![names.signed_by(&key, &authority)?.into()];
+        let Identity { certificate, key, ca_pem } = Identity::new(ip)?;
+        let chain = vec![certificate.into()];
 
         #[expect(deprecated, reason = "a loopback test needs no post-quantum key exchange")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
@@ -49,6 +65,6 @@ impl Tls {
             Protocols::Http2 => vec![b"h2".into()],
             Protocols::Both => vec![b"h2".into(), b"http/1.1".into()],
         };
-        Ok(Self { acceptor: Arc::new(config).into(), ca_pem: authority.pem() })
+        Ok(Self { acceptor: Arc::new(config).into(), ca_pem })
     }
 }

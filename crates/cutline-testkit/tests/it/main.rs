@@ -51,3 +51,14 @@ async fn requests_queue_for_a_worker() {
     assert!(last_answered - first_asked >= 2 * service);
     assert_eq!(both.map(|one| one.status), [Some(204); 2]);
 }
+
+#[test]
+fn nats_servers_form_a_cluster_and_come_back() {
+    let mut nats = cutline_testkit::Nats::start(3);
+    let address = nats.urls()[1].replace("nats://", "");
+    let is_up = || std::net::TcpStream::connect(&address).is_ok();
+    nats.kill(1);
+    assert!(!is_up());
+    nats.restart(1);
+    assert!(is_up());
+}

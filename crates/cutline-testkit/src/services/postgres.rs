@@ -1,0 +1,161 @@
+//! A private PostgreSQL.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rustix::process::{Signal, geteuid};
+use tempfile::TempDir;
+
+use super::process::{Port, Process};
+use crate::tls::Identity;
+
+/// `nobody`, since PostgreSQL refuses to run as root.
+const NOBODY: u32 = 65534;
+
+/// A PostgreSQL that asks for a password, and offers TLS under an authority of its own.
+#[derive(Debug)]
+pub struct Postgres {
+    process: Option<Process>,
+    port: Port,
+    databases: AtomicU32,
+    user: User,
+    dir: TempDir,
+}
+
+#[derive(Debug)]
+enum User {
+    Own,
+    Nobody,
+    /// Root in a user namespace that has no other user.
+    Remapped,
+}
+
+impl Postgres {
+    /// The password in its URLs, which no output may show.
+    pub const PASSWORD: &str = "pg-s3cret";
+
+    /// Starts one, and waits until it answers.
+    pub fn start() -> Self {
+        let dir = tempfile::tempdir_in("/tmp").expect("a folder");
+        let user = match geteuid().is_root().then(|| chown(&dir, Some(NOBODY), Some(NOBODY))) {
+            None => User::Own,
+            Some(Ok(())) => User::Nobody,
+            Some(Err(_)) => User::Remapped,
+        };
+        let mut server = Self { process: None, port: Port::free(), databases: 0.into(), user, dir };
+        let identity = Identity::new([127, 0, 0, 1].into()).expect("a certificate");
+        server.write("password", Self::PASSWORD);
+        server.write("ca.pem", &identity.ca_pem);
+        server.write("server.pem", &identity.certificate.pem());
+        server.write("server.key", &identity.key.serialize_pem());
+        run(server.command("initdb").args([
+            "--pgdata=data",
+            "--username=cutline",
+            "--pwfile=password",
+            "--auth=scram-sha-256",
+            "--encoding=UTF8",
+            "--no-locale",
+            "--no-sync",
+        ]));
+        server.restart();
+        server
+    }
+
+    /// The URL of its first database, which starts empty.
+    pub fn url(&self) -> String {
+        self.url_of("postgres")
+    }
+
+    /// Makes another empty database, and gives its URL.
+    pub fn new_database(&self) -> String {
+        let name = format!("test{}", self.databases.fetch_add(1, Ordering::Relaxed));
+        self.psql(&self.url(), &format!("CREATE DATABASE {name}"));
+        self.url_of(&name)
+    }
+
+    /// Runs a script in the database at `url`, and gives the rows that it prints.
+    pub fn psql(&self, url: &str, script: &str) -> String {
+        let file = tempfile::NamedTempFile::new().expect("a file");
+        fs::write(&file, script).expect("a file");
+        let mut psql = Command::new(program("psql"));
+        run(psql.args(["-XAqt", "-vON_ERROR_STOP=1", "-d", url, "-f"]).arg(file.path()))
+    }
+
+    /// The certificate of the authority that signed its own, for `127.0.0.1` and `localhost`.
+    pub fn ca_file(&self) -> PathBuf {
+        self.dir.path().join("ca.pem")
+    }
+
+    /// Ends it with no shutdown, so that its next start is a recovery.
+    pub fn kill(&mut self) {
+        self.process = None;
+    }
+
+    /// Kills it if it runs, then starts it on the same port and data.
+    pub fn restart(&mut self) {
+        self.kill();
+        let mut command = self.command("postgres");
+        command.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p"]);
+        command.arg(self.port.number.to_string()).args([
+            "--fsync=off",
+            "--shared_buffers=64MB",
+            "--max_connections=200",
+            "--ssl=on",
+            "--ssl_cert_file=../server.pem",
+            "--ssl_key_file=../server.key",
+        ]);
+        let mut process = Process::spawn(&mut command, &self.dir.path().join("log"), Signal::QUIT);
+        process.wait_until(|process| process.log().contains("ready to accept connections"));
+        self.process = Some(process);
+    }
+
+    /// What it has logged since it last started.
+    pub fn log(&self) -> String {
+        self.process.as_ref().map(Process::log).unwrap_or_default()
+    }
+
+    fn url_of(&self, database: &str) -> String {
+        format!("postgres://cutline:{}@127.0.0.1:{}/{database}", Self::PASSWORD, self.port.number)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.dir.path().join(name);
+        fs::write(&path, text).expect("a file");
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).expect("a file");
+        if matches!(self.user, User::Nobody) {
+            chown(&path, Some(NOBODY), Some(NOBODY)).expect("a file");
+        }
+    }
+
+    fn command(&self, name: &str) -> Command {
+        let mut command = Command::new(program(name));
+        match self.user {
+            User::Own => {}
+            User::Nobody => _ = command.uid(NOBODY).gid(NOBODY),
+            User::Remapped => {
+                command = Command::new("unshare");
+                command.arg(format!("--map-user={NOBODY}")).arg(program(name));
+            }
+        }
+        command.current_dir(&self.dir).env("LC_ALL", "C");
+        command
+    }
+}
+
+/// Debian keeps PostgreSQL's programs off the `PATH`.
+fn program(name: &str) -> PathBuf {
+    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    let bin =
+        versions.map(|entry| entry.path().join("bin")).filter(|bin| bin.join("initdb").exists());
+    bin.max().as_deref().unwrap_or(Path::new("")).join(name)
+}
+
+fn run(command: &mut Command) -> String {
+    let output = command.output().expect("PostgreSQL's programs, which scripts/test installs");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+}
