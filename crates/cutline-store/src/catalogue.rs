@@ -6,7 +6,7 @@
 //! 3. a task is leased once, until it is reported;
 //! 4. what a checkpoint covers is in the catalogue and the archive together, and the index follows.
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt, num::ParseIntError, str::FromStr, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use cutline_core::{
@@ -36,12 +36,36 @@ pub trait Catalogue: Send + Sync {
 }
 
 /// Names a crawl.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CrawlId(pub(crate) i64);
 
 /// Names a [`Lane`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LaneId(pub(crate) i64);
+
+/// Names a [`Task`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TaskId(pub(crate) i64);
+
+macro_rules! written_in_decimal {
+    ($($id:ty),*) => {$(
+        impl fmt::Display for $id {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl FromStr for $id {
+            type Err = ParseIntError;
+
+            fn from_str(text: &str) -> Result<Self, ParseIntError> {
+                text.parse().map(Self)
+            }
+        }
+    )*};
+}
+
+written_in_decimal!(CrawlId, LaneId, TaskId);
 
 /// One client's queue for one origin.
 #[derive(Debug, Clone)]
@@ -113,6 +137,13 @@ pub struct Task {
     pub attempts: u32,
     /// Whether a record made under the same settings is stored, which may only need confirming.
     pub revisit: bool,
+}
+
+impl Task {
+    /// Its name in the catalogue.
+    pub fn id(&self) -> TaskId {
+        TaskId(self.id)
+    }
 }
 
 /// How a URL was reached.

@@ -12,10 +12,14 @@ mod error;
 mod folder;
 pub mod index;
 mod page;
+mod store;
 mod tally;
 
-pub use embedded::{EmbeddedCatalogue, Store, reindex};
+pub use embedded::{EmbeddedCatalogue, reindex};
 pub use error::StoreError;
 pub use folder::FORMAT;
 pub use page::{Detail, Page};
+pub use store::{
+    BadCursor, ChangeQuery, Cursor, Listing, MAX_LISTED, PageQuery, SampleQuery, Store,
+};
 pub use tally::{Change, ChangeKind, Example, Group, Tally};

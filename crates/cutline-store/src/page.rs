@@ -10,6 +10,8 @@ use crate::{StoreError, archive::Capture, index::Entry};
 
 /// How much a crawl keeps of each page.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Detail {
     /// Its outcome and its links.
