@@ -24,3 +24,16 @@ mod words;
 
 pub use inspection::inspection;
 pub use site::Report;
+
+/// What the service's pages share with the files. It is for `cutline-server` alone, and may change
+/// in any release.
+#[doc(hidden)]
+pub mod shared {
+    pub use crate::{
+        inspection::inspection_sections,
+        parts::{Address, Figures, Percent},
+        shell::{REPORT_SCRIPT, Shell},
+        site::Pace,
+        words::{Count, duration, label, line, moment, share},
+    };
+}

@@ -7,7 +7,7 @@ pub(crate) const LINE: usize = 500;
 
 /// A whole number, with its thousands grouped.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Count(pub(crate) u64);
+pub struct Count(pub u64);
 
 impl Count {
     pub(crate) fn of<T>(items: &[T]) -> Self {
@@ -15,7 +15,7 @@ impl Count {
     }
 
     /// "1 page" or "1,200 pages".
-    pub(crate) fn noun(self, noun: &str) -> String {
+    pub fn noun(self, noun: &str) -> String {
         format!("{self} {noun}{}", self.pick("", "s"))
     }
 
@@ -35,7 +35,7 @@ impl Display for Count {
 }
 
 /// A part of a whole in percent. Only nothing rounds to 0%, and only the whole to 100%.
-pub(crate) fn share(part: u64, whole: u64) -> String {
+pub fn share(part: u64, whole: u64) -> String {
     match part as f64 * 100.0 / whole.max(1) as f64 {
         0.0 => "0%".to_owned(),
         ..1.0 => "<1%".to_owned(),
@@ -45,7 +45,7 @@ pub(crate) fn share(part: u64, whole: u64) -> String {
 }
 
 /// A length of time.
-pub(crate) fn duration(ms: u64) -> String {
+pub fn duration(ms: u64) -> String {
     match ms {
         0 => "<1 ms".to_owned(),
         1..1000 => format!("{ms} ms"),
@@ -56,7 +56,7 @@ pub(crate) fn duration(ms: u64) -> String {
 }
 
 /// A moment, in UTC.
-pub(crate) fn moment(at: jiff::Timestamp) -> String {
+pub fn moment(at: jiff::Timestamp) -> String {
     at.strftime("%-d %b %Y, %H:%M:%S UTC").to_string()
 }
 
@@ -73,13 +73,13 @@ pub(crate) fn excerpt(text: &str, most: usize) -> String {
     kept
 }
 
-/// An [`excerpt`] of at most [`LINE`] characters.
-pub(crate) fn line(text: &str) -> String {
+/// A line's worth of text from a page.
+pub fn line(text: &str) -> String {
     excerpt(text, LINE)
 }
 
 /// A code or a name as a label: `no-browser` is "No browser".
-pub(crate) fn label(code: impl Display) -> String {
+pub fn label(code: impl Display) -> String {
     let mut words = code.to_string();
     if !words.contains(char::is_uppercase) {
         words = words.replace('-', " ");

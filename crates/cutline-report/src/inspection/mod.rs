@@ -12,6 +12,7 @@ use self::{comparison::Comparison, rendering::Rendering};
 use crate::{
     page::{self, Detail},
     parts::{Address, Badge, Figures, Screenshot},
+    shell::Shell,
     words,
 };
 
@@ -21,25 +22,42 @@ pub fn inspection(
     out: &mut dyn io::Write,
     pages: &[(&PageRecord, Option<&[u8]>)],
 ) -> io::Result<()> {
-    let records: Vec<_> = pages.iter().map(|&(page, _)| page).collect();
-    let Some(first) = records.first() else {
+    if pages.is_empty() {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "there is no page to describe"));
-    };
-    let differences = (records.len() > 1).then(|| Comparison::of_clients(&records));
-    // With several clients, each has a heading of its own above its parts.
-    let level = if differences.is_some() { 3 } else { 2 };
-    let views: Vec<_> = pages.iter().map(|&(page, png)| View::new(page, png, level)).collect();
-    let worst = views.iter().fold(&views[0], |a, b| if b.badge.0 > a.badge.0 { b } else { a });
-    File { address: Address::new(&first.url), worst, differences, views: &views }.write_into(out)
+    }
+    let file = File::new(pages);
+    let title = format!("{} · Cutline inspection", file.address.text());
+    let footer = "For everything in full, run <code>cutline inspect --format json</code>.";
+    Shell::file(&title, &file.as_navigation(), &file.as_main(), footer).write_into(out)
+}
+
+/// What [`inspection`] says of one record, as HTML for a [`Shell`].
+pub fn inspection_sections(page: &PageRecord, png: Option<&[u8]>) -> String {
+    File::new(&[(page, png)]).as_main().to_string()
 }
 
 #[derive(Template)]
-#[template(path = "inspection/file.html")]
-struct File<'a> {
+#[template(path = "inspection/file.html", blocks = ["navigation", "main"])]
+struct File {
     address: Address,
-    worst: &'a View,
     differences: Option<Comparison>,
-    views: &'a [View],
+    views: Vec<View>,
+}
+
+impl File {
+    /// There must be at least one page.
+    fn new(pages: &[(&PageRecord, Option<&[u8]>)]) -> Self {
+        let records: Vec<_> = pages.iter().map(|&(page, _)| page).collect();
+        let differences = (records.len() > 1).then(|| Comparison::of_clients(&records));
+        // With several clients, each has a heading of its own above its parts.
+        let level = if differences.is_some() { 3 } else { 2 };
+        let views: Vec<_> = pages.iter().map(|&(page, png)| View::new(page, png, level)).collect();
+        Self { address: Address::new(&records[0].url), differences, views }
+    }
+
+    fn worst(&self) -> &View {
+        self.views.iter().fold(&self.views[0], |a, b| if b.badge.0 > a.badge.0 { b } else { a })
+    }
 }
 
 /// The page as one client got it.

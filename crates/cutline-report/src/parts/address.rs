@@ -14,7 +14,7 @@ const LONGEST: usize = 2048;
     source = r#"{% if is_link %}<a class="url" href="{{ url }}">{{ text() }}</a>
         {%- else %}<span class="url">{{ text() }}</span>{% endif %}"#
 )]
-pub(crate) struct Address {
+pub struct Address {
     url: String,
     is_link: bool,
     /// How many bytes of its start go without saying.
@@ -24,7 +24,8 @@ pub(crate) struct Address {
 impl HtmlSafe for Address {}
 
 impl Address {
-    pub(crate) fn new(whole: &str) -> Self {
+    /// Any text will do.
+    pub fn new(whole: &str) -> Self {
         let url = excerpt(whole, LONGEST);
         let is_link = url == whole && (url.starts_with("http://") || url.starts_with("https://"));
         Self { url, is_link, implied: 0 }

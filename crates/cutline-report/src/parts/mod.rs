@@ -13,17 +13,19 @@ use std::fmt::{self, Display};
 use askama::{Template, filters::HtmlSafe};
 use cutline_core::record::Severity;
 
+pub use self::address::Address;
 pub(crate) use self::{
-    address::Address, byte_map::ByteMap, columns::Columns, first_few::FirstFew, prose::Prose,
-    screenshot::Screenshot, steps::Steps,
+    byte_map::ByteMap, columns::Columns, first_few::FirstFew, prose::Prose, screenshot::Screenshot,
+    steps::Steps,
 };
 
 /// A position or a length in a drawing, as a percentage of its size.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
-pub(crate) struct Percent(f64);
+pub struct Percent(f64);
 
 impl Percent {
-    pub(crate) fn of(part: u64, whole: u64) -> Self {
+    /// `part` of `whole`, and at most all of it.
+    pub fn of(part: u64, whole: u64) -> Self {
         Self((part as f64 * 100.0 / whole.max(1) as f64).min(100.0))
     }
 
@@ -60,12 +62,13 @@ impl Badge {
 /// A row of headline figures.
 #[derive(Debug, Default, Template)]
 #[template(path = "parts/figures.html")]
-pub(crate) struct Figures(Vec<(&'static str, String, String)>);
+pub struct Figures(Vec<(&'static str, String, String)>);
 
 impl HtmlSafe for Figures {}
 
 impl Figures {
-    pub(crate) fn add(&mut self, name: &'static str, value: impl Display, remark: impl Display) {
+    /// Adds a figure, with a remark under it.
+    pub fn add(&mut self, name: &'static str, value: impl Display, remark: impl Display) {
         self.0.push((name, value.to_string(), remark.to_string()));
     }
 }

@@ -17,11 +17,16 @@ use cutline_core::{
     record::{PageRecord, State},
 };
 
+pub use self::pace::Pace;
 use self::{
-    coverage::Coverage, findings::Findings, flagged::Flagged, pace::Pace, sizes::Sizes,
-    speed::Speed, table::Table, verdict::Totals,
+    coverage::Coverage, findings::Findings, flagged::Flagged, sizes::Sizes, speed::Speed,
+    table::Table, verdict::Totals,
 };
-use crate::{parts::Figures, words};
+use crate::{
+    parts::Figures,
+    shell::{REPORT_SCRIPT, Shell},
+    words,
+};
 
 /// The report of a crawl, built from its records in any order. Its memory and the size of its
 /// file are bounded, however many there are.
@@ -38,7 +43,7 @@ pub struct Report {
 }
 
 #[derive(Template)]
-#[template(path = "site/file.html")]
+#[template(path = "site/file.html", blocks = ["navigation", "main"])]
 struct File<'a> {
     report: &'a Report,
     /// The origin with the most answers, whose URLs are shown as paths.
@@ -79,17 +84,38 @@ impl Report {
         out: &mut dyn io::Write,
         screenshot: impl FnMut(&str, &str) -> Result<Option<Vec<u8>>, E>,
     ) -> Result<(), E> {
+        let title = format!("{} · Cutline report", self.totals.subject());
+        let file = self.file(screenshot)?;
+        let (navigation, main) = (file.as_navigation(), file.as_main());
+        let footer = "For everything in full, run <code>cutline export pages</code>.";
+        let shell = Shell::file(&title, &navigation, &main, footer);
+        Ok(Shell { script: REPORT_SCRIPT, ..shell }.write_into(out)?)
+    }
+
+    /// The links to the sections, and the sections, as HTML for a [`Shell`].
+    #[doc(hidden)]
+    pub fn sections<E>(
+        mut self,
+        screenshot: impl FnMut(&str, &str) -> Result<Option<Vec<u8>>, E>,
+    ) -> Result<[String; 2], E> {
+        let file = self.file(screenshot)?;
+        Ok([file.as_navigation().to_string(), file.as_main().to_string()])
+    }
+
+    fn file<E>(
+        &mut self,
+        screenshot: impl FnMut(&str, &str) -> Result<Option<Vec<u8>>, E>,
+    ) -> Result<File<'_>, E> {
         let flagged = self.flagged.take(screenshot)?;
-        let data = std::mem::take(&mut self.table).finish()?;
-        let file = File {
-            report: &self,
+        let data = std::mem::take(&mut self.table).finish();
+        Ok(File {
+            report: self,
             origin: self.totals.main_origin(),
             verdict: self.totals.verdict(&self.coverage),
             figures: self.figures(),
             flagged,
             data,
-        };
-        Ok(file.write_into(out)?)
+        })
     }
 
     fn figures(&self) -> Figures {

@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
+use askama::{Template, filters::HtmlSafe};
 use cutline_core::pace::{Change, HostSample};
 use jiff::{SignedDuration, Timestamp};
 
@@ -16,11 +17,15 @@ const DRAWN: usize = 8;
 /// The most periods kept of a host; past it, neighbours are merged.
 const PERIODS: usize = 240;
 
-#[derive(Debug, Default)]
-pub(super) struct Pace {
+/// A card of charts for each of the busiest hosts.
+#[derive(Debug, Default, Template)]
+#[template(path = "site/pace.html")]
+pub struct Pace {
     hosts: BTreeMap<String, Host>,
     pub(super) has_more_hosts: bool,
 }
+
+impl HtmlSafe for Pace {}
 
 #[derive(Debug)]
 pub(super) struct Host {
@@ -46,7 +51,8 @@ struct Period {
 }
 
 impl Pace {
-    pub(super) fn add(&mut self, sample: &HostSample) {
+    /// Adds a sample. A host's samples must come oldest first.
+    pub fn add(&mut self, sample: &HostSample) {
         if self.hosts.len() == FOLLOWED && !self.hosts.contains_key(&sample.host) {
             self.has_more_hosts = true;
             return;

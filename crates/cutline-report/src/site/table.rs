@@ -1,6 +1,6 @@
 //! The page table's data: a JSON array of rows, gzipped as it grows, for `assets/table.js`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use cutline_core::record::{PageRecord, Severity, State};
@@ -62,9 +62,10 @@ impl Table {
     }
 
     /// The data in base64, which no text in it can break out of.
-    pub(super) fn finish(mut self) -> io::Result<String> {
-        self.gzip.write_all(if self.is_empty { b"[]" } else { b"]" })?;
-        Ok(BASE64_STANDARD.encode(self.gzip.into_inner()?.finish()?))
+    pub(super) fn finish(mut self) -> String {
+        let gzip = (self.gzip.write_all(if self.is_empty { b"[]" } else { b"]" }))
+            .and_then(|()| self.gzip.into_inner()?.finish());
+        BASE64_STANDARD.encode(gzip.expect("writing to memory cannot fail"))
     }
 }
 
@@ -83,7 +84,7 @@ mod tests {
         page.findings[0].severity = Severity::Error;
         (3..=4).for_each(|number| table.add(&page, number, 0, &[0]));
 
-        let gzip = BASE64_STANDARD.decode(table.finish().unwrap()).unwrap();
+        let gzip = BASE64_STANDARD.decode(table.finish()).unwrap();
         let rows: Vec<serde_json::Value> =
             serde_json::from_reader(flate2::read::GzDecoder::new(&*gzip)).unwrap();
         assert_eq!(Vec::from_iter(rows.iter().map(|row| &row[0])), [1, 3]);

@@ -2,13 +2,23 @@ import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { launch } from "puppeteer-core";
 
-/**
- * Opens the file that the command line names after the browser, and hands its page to `use`.
- * Fails if the page logs anything, throws, opens a dialog or makes a request.
- */
+/** Opens the file that the command line names after the browser, and hands its page to `use`. */
 export async function withPage(use) {
-  const [executablePath, file] = process.argv.slice(2);
-  const url = pathToFileURL(file).href;
+  const url = pathToFileURL(process.argv[3]).href;
+  await withBrowser((asked) => asked === url, async (page) => {
+    await page.goto(url);
+    await page.waitForFunction(() => !document.querySelector("#browser")?.hidden);
+    await use(page);
+  });
+}
+
+/**
+ * Starts the browser that the command line names first, and hands an empty page to `use`.
+ * Fails if the page logs anything, throws, opens a dialog or asks for a URL that is not allowed,
+ * unless `use` takes that out of the complaints.
+ */
+export async function withBrowser(isAllowed, use) {
+  const executablePath = process.argv[2];
   const args = process.getuid() === 0 ? ["--no-sandbox"] : [];
   const browser = await launch({ executablePath, args, headless: "shell", pipe: true, timeout: 0 });
   try {
@@ -20,14 +30,12 @@ export async function withPage(use) {
     page.on("dialog", (dialog) => complaints.push(dialog.message()) && dialog.dismiss());
     await page.setRequestInterception(true);
     page.on("request", (request) => {
-      if (request.url() === url || request.url().startsWith("data:")) return request.continue();
+      if (isAllowed(request.url()) || request.url().startsWith("data:")) return request.continue();
       complaints.push(request.url());
       return request.abort();
     });
     await page.setViewport({ width: 1200, height: 900 });
-    await page.goto(url);
-    await page.waitForFunction(() => !document.querySelector("#browser")?.hidden);
-    await use(page);
+    await use(page, complaints);
     assert.deepEqual(complaints, []);
   } finally {
     await browser.close();

@@ -1,7 +1,7 @@
 // Checks that a file shows TEXT as text, fits a phone, and passes axe in light and dark:
 // node sound.js BROWSER FILE TEXT
 import assert from "node:assert/strict";
-import axe from "axe-core";
+import { assertAccessible } from "./accessible.js";
 import { withPage } from "./open.js";
 
 await withPage(async (page) => {
@@ -14,12 +14,5 @@ await withPage(async (page) => {
   }
   assert.ok(await page.$$eval("img", (images) => images.every((image) => image.naturalWidth > 0)));
 
-  await page.evaluate(axe.source);
-  for (const [width, value] of [[1200, "light"], [360, "dark"]]) {
-    await page.setViewport({ width, height: 900 });
-    await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value }]);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
-    const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
-    assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), []);
-  }
+  await assertAccessible(page);
 });

@@ -11,7 +11,7 @@ await withPage(async (page) => {
   };
 
   await page.keyboard.press("Tab");
-  assert.equal(await page.evaluate(() => document.activeElement.textContent), "Skip to the verdict");
+  assert.equal(await page.evaluate(() => document.activeElement.textContent), "Skip to the content");
   assert.equal(await position(), "1–25 of 62");
   assert.equal((await urls())[0], "/heavy");
 
