@@ -8,7 +8,7 @@ use std::{
 
 use cutline_core::{
     Client, RobotsPolicy,
-    pace::{HostSample, HostState},
+    pace::{Ceiling, HostSample, HostState},
     record::Cause,
     robots::{Robots, RobotsCopy},
     urls,
@@ -16,7 +16,7 @@ use cutline_core::{
 use url::Url;
 
 use crate::{
-    Failure, FetchOptions, Reach, Request, Response, SetupError,
+    Failure, FetchOptions, HostCap, Reach, Request, Response, SetupError,
     cache::Cache,
     exchange::Purpose,
     failure::Fault,
@@ -49,12 +49,14 @@ impl Fetcher {
     pub fn new(options: FetchOptions) -> Result<Self, SetupError> {
         options.check()?;
         let sockets = Sockets::new(options.max_sockets);
+        let transport = Transport::new(&options.ca_certs, sockets.idle())?;
+        let gate = LocalGate::new(options.ceiling(false), options.ceiling(true), sockets);
         Ok(Self(Arc::new(Engine {
             router: Router::new(&options)?,
             robots: RobotsCache::new(),
             cache: Cache::new(options.cache_bytes, options.cache_max_age),
-            transport: Transport::new(&options.ca_certs, sockets.idle())?,
-            gate: Box::new(LocalGate::new(options.ceiling(false), options.ceiling(true), sockets)),
+            transport,
+            gate: Box::new(gate.sharing(options.shared_pace.clone())),
             options,
         })))
     }
@@ -110,6 +112,12 @@ impl Fetcher {
     /// is judged by its name.
     pub fn connection_ceiling(&self, url: &Url) -> u32 {
         self.0.options.ceiling(self.0.router.is_local(url)).connections
+    }
+
+    /// Keeps the host of `url` under `ceiling` as well as under the fetcher's own, for as long as
+    /// the result is kept.
+    pub fn cap_host(&self, url: &Url, ceiling: Ceiling) -> HostCap {
+        self.0.gate.cap(url.host_str().unwrap_or_default().trim_end_matches('.'), ceiling)
     }
 
     /// The pace of each host that is remembered, for a later run to restore.

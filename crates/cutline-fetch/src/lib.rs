@@ -46,6 +46,7 @@ mod wait;
 pub use credentials::OriginHeaders;
 pub use failure::Failure;
 pub use fetcher::Fetcher;
+pub use gate::{HostCap, PaceStore, PaceStoreError};
 pub use options::{FetchOptions, SetupError};
 pub use request::{CacheMode, Follow, Request};
 pub use response::Response;

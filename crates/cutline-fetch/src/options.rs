@@ -1,12 +1,12 @@
 //! How a fetcher is set up.
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use cutline_core::pace::Ceiling;
 use ipnet::IpNet;
 use url::Url;
 
-use crate::{Mapping, OriginHeaders};
+use crate::{Mapping, OriginHeaders, PaceStore};
 
 /// The settings of a [`Fetcher`](crate::Fetcher), shared by all its clients.
 #[derive(Clone)]
@@ -37,6 +37,9 @@ pub struct FetchOptions {
     pub cache_bytes: u64,
     /// How long the resource cache serves a response: 30 days by default.
     pub cache_max_age: Duration,
+    /// Where each host's pace is kept, if other processes fetch from the same hosts. While it
+    /// cannot be reached, nothing is fetched.
+    pub shared_pace: Option<Arc<dyn PaceStore>>,
 }
 
 impl Default for FetchOptions {
@@ -54,6 +57,7 @@ impl Default for FetchOptions {
             no_proxy: Vec::new(),
             cache_bytes: 128 << 20,
             cache_max_age: Duration::from_secs(30 * 24 * 3600),
+            shared_pace: None,
         }
     }
 }

@@ -12,29 +12,35 @@ use tokio::sync::{Semaphore, oneshot};
 
 use super::{
     Held, Ticket,
+    cap::Caps,
     local::History,
     queue::{Next, Queue},
+    shared::{self, Reservation},
 };
 
 pub(super) struct Host {
-    name: String,
+    pub(super) name: String,
     history: Arc<History>,
     /// The host's claim on one of the reserved sockets.
     pub(super) reserve: Arc<Semaphore>,
-    state: Mutex<State>,
+    pub(super) state: Mutex<State>,
 }
 
-struct State {
-    pace: Pace,
-    queue: Queue<Waiter>,
+pub(super) struct State {
+    pub(super) pace: Pace,
+    pub(super) queue: Queue<Waiter>,
+    pub(super) caps: Caps,
+    /// This process's part in a pace that it shares with others.
+    pub(super) reservation: Option<Box<Reservation>>,
     /// The earliest time for which a task is waiting to admit more.
     alarm: Option<Instant>,
     /// Keeps the rate among requests that something else delayed after their turn began.
-    sent: Spacing,
+    pub(super) sent: Spacing,
 }
 
-struct Waiter {
+pub(super) struct Waiter {
     max_hold: Duration,
+    pub(super) urgent: bool,
     reply: oneshot::Sender<Result<Slot, Held>>,
 }
 
@@ -42,13 +48,70 @@ struct Waiter {
 pub(super) struct Slot {
     host: Arc<Host>,
     turn: Option<Turn>,
+    is_sent: bool,
     pub(super) outcome: Outcome,
 }
 
+impl Waiter {
+    pub(super) fn is_gone(&self) -> bool {
+        self.reply.is_closed()
+    }
+
+    pub(super) fn refuse(self, hold: Duration) {
+        let _ = self.reply.send(Err(Held(hold)));
+    }
+}
+
+impl State {
+    /// How many requests may start in a second, if that is limited.
+    pub(super) fn rate(&self) -> Option<f64> {
+        self.pace.rate().into_iter().chain(self.caps.rate()).reduce(f64::min)
+    }
+
+    /// Sends away the waiters that will not wait for the end of a hold.
+    pub(super) fn refuse_the_impatient(&mut self, now: Instant) {
+        let Some(hold) = self.pace.held_for(now) else { return };
+        for waiter in self.queue.extract(|waiter| waiter.max_hold < hold) {
+            waiter.refuse(hold);
+        }
+    }
+
+    /// Starts a request, if the caps, the other processes and the pace all allow it.
+    fn start(&mut self, now: Instant) -> Result<Turn, Wait> {
+        let mut open = self.pace.open();
+        if let Some(reservation) = &self.reservation {
+            reservation.permit(now)?;
+            open += reservation.open_elsewhere;
+            if reservation.open_elsewhere > 0 && open >= self.pace.connections() {
+                return Err(Wait::ForRequest);
+            }
+        }
+        if self.caps.connections().is_some_and(|most| open >= most) {
+            return Err(Wait::ForRequest);
+        }
+        let turn = self.pace.start(now)?;
+        if let Some(reservation) = &mut self.reservation {
+            reservation.unsent += 1;
+        }
+        Ok(turn)
+    }
+}
+
 impl Host {
-    pub(super) fn new(name: &str, ceiling: Ceiling, history: Arc<History>) -> Self {
-        let pace = Pace::new(ceiling, Instant::now());
-        let state = State { pace, queue: Queue::new(), alarm: None, sent: Spacing::default() };
+    pub(super) fn new(
+        name: &str,
+        ceiling: Ceiling,
+        history: Arc<History>,
+        reservation: Option<Reservation>,
+    ) -> Self {
+        let state = State {
+            pace: Pace::new(ceiling, Instant::now()),
+            queue: Queue::new(),
+            caps: Caps::default(),
+            reservation: reservation.map(Box::new),
+            alarm: None,
+            sent: Spacing::default(),
+        };
         Self {
             name: name.to_owned(),
             history,
@@ -65,7 +128,7 @@ impl Host {
             if let Some(hold) = state.pace.held_for(now).filter(|hold| *hold > ticket.max_hold) {
                 return Err(Held(hold));
             }
-            let waiter = Waiter { max_hold: ticket.max_hold, reply };
+            let waiter = Waiter { max_hold: ticket.max_hold, urgent: ticket.urgent, reply };
             state.queue.push(ticket.client, ticket.crawl_delay, ticket.urgent, waiter);
             self.admit(state, now);
         }
@@ -73,27 +136,34 @@ impl Host {
     }
 
     /// Starts as many waiters as the pace allows, and sets the alarm if time alone holds the next.
-    fn admit<'a>(self: &'a Arc<Self>, mut state: MutexGuard<'a, State>, now: Instant) {
+    pub(super) fn admit<'a>(self: &'a Arc<Self>, mut state: MutexGuard<'a, State>, now: Instant) {
         let until = loop {
-            let lane = match state.queue.next(now, |waiter| waiter.reply.is_closed()) {
-                Next::Nobody => return,
-                Next::At(until) => break until,
+            let lane = match state.queue.next(now, Waiter::is_gone) {
+                Next::Nobody => break None,
+                Next::At(until) => break Some(until),
                 Next::Lane(lane) => lane,
             };
-            let turn = match state.pace.start(now) {
+            let turn = match state.start(now) {
                 Ok(turn) => turn,
-                Err(Wait::ForRequest) => return,
-                Err(Wait::Until(until)) => break until,
+                Err(Wait::ForRequest) => break None,
+                Err(Wait::Until(until)) => break Some(until),
             };
-            let slot = Slot { host: self.clone(), turn: Some(turn), outcome: Outcome::Abandoned };
+            let slot = Slot {
+                host: self.clone(),
+                turn: Some(turn),
+                is_sent: false,
+                outcome: Outcome::Abandoned,
+            };
             let waiter = state.queue.pop(lane, now);
             // A slot that nobody takes is dropped here, and that needs the lock.
             MutexGuard::unlocked(&mut state, || {
                 drop(waiter.map(|waiter| waiter.reply.send(Ok(slot))));
             });
         };
+        shared::review(self, &mut state, now);
         // Outside a runtime, nothing is waiting any more.
-        if state.alarm.is_none_or(|alarm| until < alarm)
+        if let Some(until) = until
+            && state.alarm.is_none_or(|alarm| until < alarm)
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
             state.alarm = Some(until);
@@ -108,23 +178,6 @@ impl Host {
                 }
             });
         }
-    }
-
-    /// Waits until a request whose turn has begun may be sent. False if the host has been held since.
-    pub(super) async fn clear_to_send(&self) -> bool {
-        let now = Instant::now();
-        let start = {
-            let mut state = self.state.lock();
-            if state.pace.held_for(now).is_some() {
-                return false;
-            }
-            state.pace.rate().map_or(now, |rate| state.sent.reserve(rate, now))
-        };
-        if start == now {
-            return true;
-        }
-        tokio::time::sleep_until(start.into()).await;
-        self.state.lock().pace.held_for(Instant::now()).is_none()
     }
 
     /// Whether forgetting the host now would break a promise made to it.
@@ -150,6 +203,34 @@ impl Host {
     }
 }
 
+impl Slot {
+    /// Waits until the request may be sent. False if the host has been held since its turn began,
+    /// or if this process's reservation has run out.
+    pub(super) async fn clear_to_send(&mut self) -> bool {
+        loop {
+            let until = {
+                let (mut state, now) = (self.host.state.lock(), Instant::now());
+                let has_lapsed = state.reservation.as_ref().is_some_and(|own| !own.is_valid(now));
+                if has_lapsed || state.pace.held_for(now).is_some() {
+                    return false;
+                }
+                match state.sent.next().filter(|next| *next > now) {
+                    Some(next) => next,
+                    None => {
+                        if let Some(rate) = state.rate() {
+                            state.sent.reserve(rate, now);
+                        }
+                        self.is_sent = true;
+                        shared::count_sent(&self.host, &mut state, now);
+                        return true;
+                    }
+                }
+            };
+            tokio::time::sleep_until(until.into()).await;
+        }
+    }
+}
+
 impl Drop for Slot {
     fn drop(&mut self) {
         let Some(turn) = self.turn.take() else { return };
@@ -157,14 +238,13 @@ impl Drop for Slot {
         let mut state = host.state.lock();
         let now = Instant::now();
         state.pace.finish(turn, self.outcome, now);
+        if let Some(reservation) = &mut state.reservation {
+            reservation.unsent -= u32::from(!self.is_sent);
+        }
         if state.pace.sample_due(now) {
             host.history.record(state.pace.sample(&host.name, now, Timestamp::now()));
         }
-        if let Some(hold) = state.pace.held_for(now) {
-            for waiter in state.queue.extract(|waiter| waiter.max_hold < hold) {
-                let _ = waiter.reply.send(Err(Held(hold)));
-            }
-        }
+        state.refuse_the_impatient(now);
         host.admit(state, now);
     }
 }

@@ -1,4 +1,4 @@
-//! The gate of a fetcher that shares its hosts with no other process.
+//! The gate of one process: its hosts, their addresses and its sockets.
 
 use std::{
     borrow::Borrow, collections::VecDeque, hash::Hash, net::IpAddr, sync::Arc, time::Instant,
@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
-    Gate, Held, Pass, Sockets, Ticket,
+    Gate, Held, HostCap, PaceStore, Pass, Sockets, Ticket,
     host::{Host, Slot},
+    shared::{Node, Reservation},
     sockets::Socket,
 };
 
@@ -31,6 +32,7 @@ pub(crate) struct LocalGate {
     addresses: Mutex<LruCache<IpAddr, Arc<Address>>>,
     sockets: Sockets,
     history: Arc<History>,
+    node: Option<Arc<Node>>,
 }
 
 struct Hosts {
@@ -61,12 +63,21 @@ impl LocalGate {
             addresses: Mutex::new(LruCache::new_unbounded()),
             sockets,
             history: Arc::default(),
+            node: None,
         }
+    }
+
+    /// Shares each host's pace with the other users of `store`.
+    pub(crate) fn sharing(self, store: Option<Arc<dyn PaceStore>>) -> Self {
+        Self { node: store.map(|store| Arc::new(Node::new(store))), ..self }
     }
 
     fn host(&self, name: &str, loopback: bool) -> Arc<Host> {
         let hosts = if loopback { &self.loopback } else { &self.remote };
-        let new = || Host::new(name, hosts.ceiling, self.history.clone());
+        let new = || {
+            let reservation = self.node.as_ref().map(|node| Reservation::new(node, name, loopback));
+            Host::new(name, hosts.ceiling, self.history.clone(), reservation)
+        };
         recall(&mut hosts.by_name.lock(), name, new, |host| host.is_resting(Instant::now()))
     }
 
@@ -103,7 +114,7 @@ impl Gate for LocalGate {
     async fn enter(&self, ticket: &Ticket<'_>) -> Result<Box<dyn Pass>, Held> {
         let host = self.host(ticket.host, ticket.loopback);
         loop {
-            let slot = host.enter(ticket).await?;
+            let mut slot = host.enter(ticket).await?;
             let address = match ticket.address.filter(|_| !ticket.loopback) {
                 Some(ip) => self.enter_address(ip).await,
                 None => None,
@@ -112,10 +123,14 @@ impl Gate for LocalGate {
                 Some(socket) => socket,
                 None => Box::pin(self.sockets.take(&host.reserve)).await,
             };
-            if host.clear_to_send().await {
+            if slot.clear_to_send().await {
                 return Ok(Box::new(LocalPass { _socket: socket, _address: address, slot }));
             }
         }
+    }
+
+    fn cap(&self, host: &str, ceiling: Ceiling) -> HostCap {
+        HostCap::new([false, true].map(|loopback| self.host(host, loopback)), ceiling)
     }
 
     fn states(&self) -> Vec<HostState> {

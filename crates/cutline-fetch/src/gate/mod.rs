@@ -1,18 +1,22 @@
 //! The gate that every request to a host passes, whoever its client is.
 
+mod cap;
 mod host;
 mod local;
 mod queue;
+mod shared;
 mod sockets;
 
 use std::{net::IpAddr, time::Duration};
 
 use async_trait::async_trait;
+pub use cap::HostCap;
 use cutline_core::{
     Client,
-    pace::{HostSample, HostState, Outcome},
+    pace::{Ceiling, HostSample, HostState, Outcome},
 };
 pub(crate) use local::LocalGate;
+pub use shared::{PaceStore, PaceStoreError};
 pub(crate) use sockets::Sockets;
 
 /// Decides when each request may be sent.
@@ -20,6 +24,8 @@ pub(crate) use sockets::Sockets;
 pub(crate) trait Gate: Send + Sync {
     /// Waits for the request's turn. Dropping the future gives up its place.
     async fn enter(&self, ticket: &Ticket<'_>) -> Result<Box<dyn Pass>, Held>;
+
+    fn cap(&self, host: &str, ceiling: Ceiling) -> HostCap;
 
     fn states(&self) -> Vec<HostState>;
 

@@ -10,22 +10,26 @@ use std::{
 
 use cutline_core::Client;
 
-/// The most turns that a client pays back for its urgent requests.
+/// The most turns that a client's urgent requests may take ahead of its share.
 const MAX_DEBT: f64 = 100.0;
 
 pub(super) struct Queue<T> {
     lanes: Vec<Lane<T>>,
-    /// What the lane that went last had spent.
-    level: f64,
+    /// The least that a busy client has spent, which is where an idle one starts.
+    pub(super) level: f64,
+    /// The least that a client has spent which waits in another process.
+    pub(super) elsewhere: f64,
 }
 
-struct Lane<T> {
-    client: String,
+pub(super) struct Lane<T> {
+    pub(super) client: String,
     cost: f64,
-    spent: f64,
+    pub(super) spent: f64,
     /// The client's `Crawl-delay`, and its last start under one.
     delay: Option<Duration>,
     started: Option<Instant>,
+    /// The end of a delay that began in another process.
+    pub(super) not_before: Option<Instant>,
     urgent: VecDeque<T>,
     bulk: VecDeque<T>,
 }
@@ -39,18 +43,28 @@ pub(super) enum Next {
 }
 
 impl<T> Lane<T> {
-    fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.urgent.is_empty() && self.bulk.is_empty()
     }
 
-    fn delayed_until(&self, now: Instant) -> Option<Instant> {
-        Some(self.started? + self.delay?).filter(|until| *until > now)
+    pub(super) fn delayed_until(&self, now: Instant) -> Option<Instant> {
+        let own = self.started.zip(self.delay).map(|(started, delay)| started + delay);
+        own.max(self.not_before).filter(|until| *until > now)
+    }
+
+    /// Whether it goes out of turn, which a client that is deep in debt does not.
+    pub(super) fn is_urgent(&self, level: f64) -> bool {
+        !self.urgent.is_empty() && self.spent < level + MAX_DEBT * self.cost
+    }
+
+    fn is_ready(&self, now: Instant) -> bool {
+        !self.is_empty() && self.delayed_until(now).is_none()
     }
 }
 
 impl<T> Queue<T> {
     pub(super) fn new() -> Self {
-        Self { lanes: Vec::new(), level: 0.0 }
+        Self { lanes: Vec::new(), level: 0.0, elsewhere: f64::INFINITY }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -62,6 +76,34 @@ impl<T> Queue<T> {
         self.lanes.iter().any(|lane| lane.delayed_until(now).is_some())
     }
 
+    /// Whether any waiter could go now.
+    pub(super) fn is_ready(&self, now: Instant) -> bool {
+        self.lanes.iter().any(|lane| lane.is_ready(now))
+    }
+
+    pub(super) fn lanes(&self) -> &[Lane<T>] {
+        &self.lanes
+    }
+
+    /// A client's lane, which is made if it has none.
+    pub(super) fn lane(&mut self, client: &str) -> &mut Lane<T> {
+        let at = self.lanes.iter().position(|lane| lane.client == client).unwrap_or_else(|| {
+            self.lanes.reserve_exact(1);
+            self.lanes.push(Lane {
+                client: client.to_owned(),
+                cost: 1.0,
+                spent: 0.0,
+                delay: None,
+                started: None,
+                not_before: None,
+                urgent: VecDeque::new(),
+                bulk: VecDeque::new(),
+            });
+            self.lanes.len() - 1
+        });
+        &mut self.lanes[at]
+    }
+
     pub(super) fn push(
         &mut self,
         client: &Client,
@@ -69,23 +111,11 @@ impl<T> Queue<T> {
         urgent: bool,
         waiter: T,
     ) {
-        let at =
-            self.lanes.iter().position(|lane| lane.client == client.name).unwrap_or_else(|| {
-                self.lanes.reserve_exact(1);
-                self.lanes.push(Lane {
-                    client: client.name.clone(),
-                    cost: f64::from(client.share.max(1)).recip(),
-                    spent: 0.0,
-                    delay: None,
-                    started: None,
-                    urgent: VecDeque::new(),
-                    bulk: VecDeque::new(),
-                });
-                self.lanes.len() - 1
-            });
-        let lane = &mut self.lanes[at];
+        let level = self.level;
+        let lane = self.lane(&client.name);
+        lane.cost = f64::from(client.share.max(1)).recip();
         if lane.is_empty() {
-            lane.spent = lane.spent.max(self.level);
+            lane.spent = lane.spent.max(level);
             lane.delay = delay;
         }
         // The origins of one host may ask for different delays.
@@ -101,7 +131,7 @@ impl<T> Queue<T> {
         let waiting = || self.lanes.iter().enumerate().filter(|(_, lane)| !lane.is_empty());
         let ready = waiting().filter(|(_, lane)| lane.delayed_until(now).is_none());
         let first = ready.min_by(|(_, a), (_, b)| {
-            a.urgent.is_empty().cmp(&b.urgent.is_empty()).then(a.spent.total_cmp(&b.spent))
+            b.is_urgent(self.level).cmp(&a.is_urgent(self.level)).then(a.spent.total_cmp(&b.spent))
         });
         match first {
             Some((at, _)) => Next::Lane(at),
@@ -114,12 +144,11 @@ impl<T> Queue<T> {
 
     /// Takes the first waiter of the lane that [`Self::next`] picked.
     pub(super) fn pop(&mut self, lane: usize, now: Instant) -> Option<T> {
-        let lane = &mut self.lanes[lane];
         // An urgent request goes out of turn, which must not cost the others their place.
-        if lane.urgent.is_empty() {
-            self.level = lane.spent;
-        }
-        lane.spent = (lane.spent + lane.cost).min(self.level + MAX_DEBT);
+        let ready = self.lanes.iter().filter(|lane| lane.is_ready(now));
+        self.level = ready.map(|lane| lane.spent).fold(self.elsewhere, f64::min).max(self.level);
+        let lane = &mut self.lanes[lane];
+        lane.spent += lane.cost;
         lane.started = lane.delay.map(|_| now);
         lane.urgent.pop_front().or_else(|| lane.bulk.pop_front())
     }
@@ -133,5 +162,34 @@ impl<T> Queue<T> {
             *waiters = kept;
         }
         taken
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cutline_core::Clients;
+
+    use super::*;
+
+    /// The turns that each of two clients gets of 2,000, given as its share and its urgency.
+    fn turns(clients: [(u32, bool); 2]) -> [u32; 2] {
+        let (mut queue, now, mut turns) = (Queue::new(), Instant::now(), [0; 2]);
+        let mut client = Client::clone(&Clients::built_in().get("cutline").unwrap());
+        for (at, (share, urgent)) in clients.into_iter().enumerate() {
+            (client.name, client.share) = (at.to_string(), share);
+            (0..2000).for_each(|_| queue.push(&client, None, urgent, at));
+        }
+        for _ in 0..2000 {
+            let Next::Lane(lane) = queue.next(now, |_| false) else { panic!("both wait") };
+            turns[queue.pop(lane, now).unwrap()] += 1;
+        }
+        turns
+    }
+
+    #[test]
+    fn urgency_buys_a_head_start_and_no_larger_share() {
+        assert_eq!(turns([(1, false), (4, false)]), [400, 1600]);
+        assert_eq!(turns([(1, true), (4, true)]), [400, 1600]);
+        assert_eq!(turns([(1, true), (1, false)]), [1050, 950]);
     }
 }
