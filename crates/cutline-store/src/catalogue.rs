@@ -94,6 +94,9 @@ pub struct Plan {
     pub refresh: bool,
     /// Whether a lane finishes each depth before it starts the next, so that depths are exact.
     pub level_by_level: bool,
+    /// Whether the crawl visits all that its targets lead to, stored or not, and nothing else. What
+    /// an earlier crawl left queued in its lanes is set aside as skipped.
+    pub alone: bool,
 }
 
 /// A crawl that has begun.

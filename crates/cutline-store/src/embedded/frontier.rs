@@ -92,14 +92,18 @@ impl Frontier {
             }
             return Ok(());
         }
-        let unskip = "DELETE FROM pages WHERE lane = ? AND url = ? AND state = 'skipped'";
-        let was_skipped = !is_new && db.run(unskip, [key.lane, key.url])? > 0;
         let is_target = referrer.is_none();
-        if is_new || was_skipped || !self.adopted.contains_key(&key.lane) || is_target {
+        if is_new || is_target || !self.adopted.contains_key(&key.lane) {
             self.stir(db, key.lane)?;
         }
-        let mut queue = is_new || was_skipped;
-        if was_skipped || (is_target && !is_new) {
+        let unskip = "DELETE FROM pages WHERE lane = ? AND url = ? AND state = 'skipped'";
+        let was_skipped = !is_new && db.run(unskip, [key.lane, key.url])? > 0;
+        let is_back = was_skipped || (self.plan.alone && !is_new && !self.has_met(db, key)?);
+        if is_back {
+            self.stir(db, key.lane)?;
+        }
+        let mut queue = is_new || is_back;
+        if is_back || (is_target && !is_new) {
             queue |= self.dequeue(db, key)?;
             let Trail { role, depth, monotony } = found.trail;
             db.run(
@@ -115,6 +119,17 @@ impl Frontier {
         Ok(())
     }
 
+    /// Whether a known URL is queued, or has been visited by this crawl.
+    fn has_met(&self, db: &Connection, key: Key) -> Result<bool> {
+        let met = db.first(
+            "SELECT 1 FROM pages WHERE lane = ?1 AND url = ?2 AND crawl = ?3 UNION ALL
+             SELECT 1 FROM queue WHERE lane = ?1 AND url = ?2 AND depth = (SELECT depth FROM urls WHERE id = ?2)",
+            [key.lane, key.url, self.crawl.0],
+            |_| Ok(()),
+        )?;
+        Ok(met.is_some())
+    }
+
     /// Takes a URL off the queue, and says whether it was on it.
     pub(super) fn dequeue(&mut self, db: &Connection, key: Key) -> Result<bool> {
         let was_queued = db.run(
@@ -122,7 +137,7 @@ impl Frontier {
             [key.lane, key.url],
         )? > 0;
         if was_queued && self.adopted.contains_key(&key.lane) {
-            self.queued -= 1;
+            self.queued = self.queued.saturating_sub(1);
         }
         Ok(was_queued)
     }
@@ -246,6 +261,9 @@ impl Frontier {
     /// failed; what another crawl skipped or found blocked; what was stored with less detail or
     /// other settings; and on a refresh, the rest. A crawl for links leaves fuller records alone.
     fn adopt(&mut self, db: &Connection, id: i64) -> Result<()> {
+        if self.plan.alone {
+            self.set_aside(db, id)?;
+        }
         let mut claim =
             db.prepare_cached("UPDATE lanes SET crawl = ? WHERE id = ? RETURNING client, origin")?;
         let (client, origin): (Arc<str>, Arc<str>) =
@@ -253,7 +271,7 @@ impl Frontier {
         db.run(
             "INSERT OR IGNORE INTO queue (lane, depth, url)
              SELECT pages.lane, depth, id FROM pages JOIN urls ON id = url
-             WHERE pages.lane = :lane AND CASE
+             WHERE :requeues AND pages.lane = :lane AND CASE
                 WHEN state = 'failed' THEN 1
                 WHEN detail > 0 AND :detail = 0 THEN 0
                 WHEN faulty OR refresh_error IS NOT NULL THEN 1
@@ -262,6 +280,7 @@ impl Frontier {
                 ELSE :refresh OR detail < :detail OR recipe != :recipe
              END",
             named_params! {
+                ":requeues": self.plan.refresh || !self.plan.alone,
                 ":lane": id,
                 ":crawl": self.crawl.0,
                 ":detail": self.plan.detail as u8,
@@ -274,6 +293,21 @@ impl Frontier {
         self.queued += waiting.unwrap_or_default().cast_unsigned();
         let lane = Lane { id: LaneId(id), client, origin };
         self.adopted.insert(id, Adopted { lane, leased: HashSet::new() });
+        Ok(())
+    }
+
+    /// Empties a lane's queue, if it is another crawl's.
+    fn set_aside(&self, db: &Connection, lane: i64) -> Result<()> {
+        let row = [lane, self.crawl.0];
+        if db.first("SELECT 1 FROM lanes WHERE id = ? AND crawl != ?", row, |_| Ok(()))?.is_some() {
+            db.run(
+                "INSERT OR IGNORE INTO pages (lane, url, crawl, checked, calm, state, cause, reason, cut, faulty)
+                 SELECT lane, url, 0, 0, 0, 'skipped', 'out-of-scope', 'the crawl that queued it ended first', 0, 0
+                 FROM queue WHERE lane = ?",
+                [lane],
+            )?;
+            db.run("DELETE FROM queue WHERE lane = ?", [lane])?;
+        }
         Ok(())
     }
 }
