@@ -24,7 +24,7 @@ pub use pdf::pdf;
 pub use raw::RawOrigin;
 pub use reply::Reply;
 pub use services::{Nats, Postgres, S3};
-pub use tls::Protocols;
+pub use tls::{Protocols, write_certificates};
 
 /// The folder of conformance data beside the workspace.
 ///

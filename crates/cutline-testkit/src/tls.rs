@@ -40,6 +40,16 @@ impl Identity {
     }
 }
 
+/// Writes `cert.pem` and `key.pem` for 127.0.0.1 into `dir`, and their authority's `ca.pem`.
+pub fn write_certificates(dir: &std::path::Path) {
+    let Identity { certificate, key, ca_pem } =
+        Identity::new([127, 0, 0, 1].into()).expect("a certificate");
+    let files = [("cert", certificate.pem()), ("key", key.serialize_pem()), ("ca", ca_pem)];
+    for (name, pem) in files {
+        std::fs::write(dir.join(name).with_extension("pem"), pem).expect("a file");
+    }
+}
+
 pub(crate) struct Tls {
     pub(crate) acceptor: TlsAcceptor,
     pub(crate) ca_pem: String,
