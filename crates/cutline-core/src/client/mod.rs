@@ -46,6 +46,8 @@ pub struct Client {
     pub share: u32,
     /// What the client fetches besides the pages that refer to it.
     pub media: Option<Media>,
+    /// What the service lets it use.
+    pub quota: Quota,
 }
 
 impl Client {
@@ -63,6 +65,33 @@ impl Client {
             })
         });
         by_type.or(self.limit.as_ref()).map_or(Self::DEFAULT_LIMIT, |limit| limit.0)
+    }
+}
+
+/// What `cutline serve` lets a client use. Days are UTC's.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Quota {
+    /// Pages in a day, fetched singly or by crawls.
+    pub pages_per_day: Option<u64>,
+    /// The decoded bytes of those pages.
+    pub bytes_per_day: Option<ByteSize>,
+    /// Single fetches under way at once.
+    pub fetches_at_once: Option<u32>,
+    /// Crawls that have not ended.
+    pub open_crawls: Option<u32>,
+}
+
+impl Quota {
+    /// These limits, and those of `base` where these are unset.
+    fn or(self, base: Self) -> Self {
+        Self {
+            pages_per_day: self.pages_per_day.or(base.pages_per_day),
+            bytes_per_day: self.bytes_per_day.or(base.bytes_per_day),
+            fetches_at_once: self.fetches_at_once.or(base.fetches_at_once),
+            open_crawls: self.open_crawls.or(base.open_crawls),
+        }
     }
 }
 

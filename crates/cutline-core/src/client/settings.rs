@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Client, Media, RenderMode, RobotsPolicy, Viewport};
+use super::{Client, Media, Quota, RenderMode, RobotsPolicy, Viewport};
 use crate::ByteSize;
 
 /// One `[clients.NAME]` table. What it leaves out comes from the client that it extends.
@@ -29,6 +29,8 @@ pub struct ClientSettings {
     viewport: Option<Viewport>,
     share: Option<u32>,
     media: Option<Media>,
+    #[serde(default)]
+    quota: Quota,
 }
 
 impl ClientSettings {
@@ -56,6 +58,7 @@ impl ClientSettings {
             viewport: own.viewport.unwrap_or(base.viewport),
             share: own.share.unwrap_or(base.share),
             media: own.media.or(base.media),
+            quota: own.quota.or(base.quota),
         };
         check(&client).map(|()| client)
     }
@@ -86,6 +89,7 @@ fn blank(name: &str) -> Client {
         viewport: Viewport { width: 1280, height: 1024, mobile: false },
         share: 1,
         media: None,
+        quota: Quota::default(),
     }
 }
 
