@@ -120,6 +120,10 @@ impl Crawl {
         plan.detail = *detail;
         plan.refresh = *refresh;
         plan.level_by_level = max_depth.is_some();
+        if let Some(name) = &self.options.name {
+            (plan.identity, plan.alone) = (format!("named {name}"), true);
+            return plan;
+        }
         let targets: Vec<_> = self.targets.iter().map(Url::as_str).collect();
         let patterns = [include, exclude]
             .map(|patterns| patterns.iter().map(ToString::to_string).collect::<Vec<_>>());

@@ -10,6 +10,7 @@ use cutline_core::{
     robots::Verdict,
 };
 use cutline_fetch::{Failure, Reach, Request, Response};
+use cutline_render::Job;
 use url::Url;
 
 use crate::{
@@ -29,11 +30,13 @@ pub struct InspectOptions {
     /// The addresses that it may lead to. If unset, the URL counts as named by the user, and may
     /// be private.
     pub reach: Option<Reach>,
+    /// Whether it goes ahead of crawls at the host, within the same pace. It does by default.
+    pub urgent: bool,
 }
 
 impl Default for InspectOptions {
     fn default() -> Self {
-        Self { screenshot: false, give_up_after: Duration::from_secs(5), reach: None }
+        Self { screenshot: false, give_up_after: Duration::from_secs(5), reach: None, urgent: true }
     }
 }
 
@@ -69,6 +72,24 @@ impl Platform {
         }
     }
 
+    /// Fetches, reads and renders one URL, as a crawl would. Nothing past a cut is asked for.
+    pub async fn load(
+        &self,
+        url: &Url,
+        client: &Arc<Client>,
+        options: &InspectOptions,
+    ) -> Result<Inspection, SetupError> {
+        self.require(client)?;
+        let response = match self.fetcher.fetch(request(url, client, options)).await {
+            Ok(response) => response,
+            Err(failure) => return Ok(failed(url, client, failure)),
+        };
+        let adjust = |job: &mut Job| job.screenshot = options.screenshot;
+        let (mut record, rendered) = self.read_and_render(&response, client, adjust).await;
+        self.audit(&mut record, &response, client, false).await;
+        Ok(answered(url, record, response, rendered))
+    }
+
     /// Fetches, reads, renders and audits one URL, with nothing taken from the resource cache. What
     /// is cut is asked for again, whole, to tell what it lost.
     pub async fn inspect(
@@ -99,19 +120,27 @@ impl Platform {
         client: &Arc<Client>,
         options: &InspectOptions,
     ) -> Inspection {
-        let mut record = self.read(&response, client).await;
-        let mut rendered = Rendered::default();
-        if examine::wants_render(&record, &response, client) {
-            let adjust = |job: &mut cutline_render::Job| {
-                (job.cold, job.screenshot) = (true, options.screenshot);
-            };
-            rendered = self.render(&mut record, &response, client, adjust).await;
-        }
-        examine::conclude(&mut record, &rendered);
+        let adjust = |job: &mut Job| (job.cold, job.screenshot) = (true, options.screenshot);
+        let (mut record, rendered) = self.read_and_render(&response, client, adjust).await;
         NotFoundPages::default().check(self, &mut record, &response, client).await;
         self.look_past_cuts(&mut record, &response, client).await;
         audit::map(&mut record, &response, client);
         answered(url, record, response, rendered)
+    }
+
+    async fn read_and_render(
+        &self,
+        response: &Response,
+        client: &Arc<Client>,
+        adjust: impl Fn(&mut Job),
+    ) -> (PageRecord, Rendered) {
+        let mut record = self.read(response, client).await;
+        let mut rendered = Rendered::default();
+        if examine::wants_render(&record, response, client) {
+            rendered = self.render(&mut record, response, client, adjust).await;
+        }
+        examine::conclude(&mut record, &rendered);
+        (record, rendered)
     }
 
     /// What the robots.txt that the default client got says to Googlebot, of the first hop that it
@@ -147,7 +176,7 @@ fn request(url: &Url, client: &Arc<Client>, options: &InspectOptions) -> Request
     let mut request = Request::new(url.clone(), Arc::clone(client), reach);
     request.retry_for = options.give_up_after;
     request.max_hold = options.give_up_after;
-    request.urgent = true;
+    request.urgent = options.urgent;
     request
 }
 

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use cutline_core::{Client, Clients};
+use cutline_fetch::Reach;
 use cutline_store::Detail;
 
 use crate::Pattern;
@@ -36,6 +37,12 @@ pub struct CrawlOptions {
     /// How long a host may go without a success before its URLs are recorded as failed. A crawl
     /// that watches keeps waiting.
     pub give_up_after: Duration,
+    /// The addresses that it may lead to. If unset, the targets count as named by the user, and may
+    /// be private.
+    pub reach: Option<Reach>,
+    /// Makes it a crawl of its own, which only this name resumes. It visits all that its targets
+    /// lead to, stored or not, and nothing that another crawl left queued.
+    pub name: Option<String>,
 }
 
 impl Default for CrawlOptions {
@@ -53,6 +60,8 @@ impl Default for CrawlOptions {
             refresh: false,
             watch: None,
             give_up_after: Duration::from_secs(120),
+            reach: None,
+            name: None,
         }
     }
 }

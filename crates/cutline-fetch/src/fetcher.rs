@@ -108,6 +108,12 @@ impl Fetcher {
         rules.await.map_err(|fault| fault.at(request.url, Vec::new()))
     }
 
+    /// Looks up the host of `url` and asks the address guard, sending the host nothing.
+    pub async fn check_address(&self, url: &Url, reach: &Reach) -> Result<(), Failure> {
+        let route = self.0.router.route(url, reach).await;
+        route.map(drop).map_err(|fault| fault.at(url.clone(), Vec::new()))
+    }
+
     /// The most requests that the host of `url` may ever have open. Until it has been looked up, it
     /// is judged by its name.
     pub fn connection_ceiling(&self, url: &Url) -> u32 {

@@ -31,7 +31,8 @@ impl Scope {
     pub(crate) fn new(targets: &[Url], options: &CrawlOptions) -> Self {
         let mut origins = HashMap::new();
         for url in targets.iter().chain(options.include.iter().filter_map(Pattern::origin)) {
-            origins.entry(urls::origin(url).to_owned()).or_insert_with(|| Reach::target(url));
+            let reach = || options.reach.clone().unwrap_or_else(|| Reach::target(url));
+            origins.entry(urls::origin(url).to_owned()).or_insert_with(reach);
         }
         Self {
             origins: RwLock::new(origins),
