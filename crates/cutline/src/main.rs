@@ -24,7 +24,10 @@ fn main() -> ExitCode {
 
 fn run() -> anyhow::Result<ExitCode> {
     let (command, clients) = args::parse()?;
-    output::messages::install();
+    match command.log_level() {
+        Some(level) => output::log::install(level),
+        None => output::messages::install(),
+    }
     raise_descriptor_limit();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(command.run(clients));

@@ -29,6 +29,16 @@ pub(crate) enum RenderChoice {
     Never,
 }
 
+impl From<RenderChoice> for RenderMode {
+    fn from(choice: RenderChoice) -> Self {
+        match choice {
+            RenderChoice::Auto => Self::Auto,
+            RenderChoice::Always => Self::Always,
+            RenderChoice::Never => Self::Never,
+        }
+    }
+}
+
 impl ClientArgs {
     /// The clients that were chosen, each once, with the flags laid over them.
     pub(crate) fn all(
@@ -40,12 +50,7 @@ impl ClientArgs {
         for name in &self.client {
             let mut client = Arc::unwrap_or_clone(known.get(name.trim()).map_err(usage)?);
             client.limit = self.limit.or(client.limit);
-            client.render = match render {
-                Some(RenderChoice::Auto) => RenderMode::Auto,
-                Some(RenderChoice::Always) => RenderMode::Always,
-                Some(RenderChoice::Never) => RenderMode::Never,
-                None => client.render,
-            };
+            client.render = render.map_or(client.render, Into::into);
             if chosen.iter().all(|other| other.name != client.name) {
                 chosen.push(Arc::new(client));
             }

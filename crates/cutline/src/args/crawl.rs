@@ -54,7 +54,7 @@ impl CrawlArgs {
         options.exclude = self.scope.exclude;
         options.sitemaps = !self.scope.no_sitemaps;
         options.trap_guards = !self.scope.no_trap_guards;
-        options.give_up_after = self.fetch.give_up_after.unwrap_or(options.give_up_after);
+        options.give_up_after = self.fetch.network.give_up_after.unwrap_or(options.give_up_after);
         Ok((Setup::new(&self.targets, &self.fetch, &self.render)?, options))
     }
 }

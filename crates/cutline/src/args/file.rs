@@ -15,7 +15,7 @@ use toml::Value;
 
 use super::setting;
 
-const DEFAULT: &str = "cutline.toml";
+pub(super) const DEFAULT: &str = "cutline.toml";
 const MAX_BYTES: u64 = 4 << 20;
 
 /// Settings that hold secrets. In a file they must name their origin, or any target would get them.
@@ -23,7 +23,7 @@ const CREDENTIALS: [&str; 3] = ["header", "user", "cookie"];
 
 pub(super) struct File {
     path: PathBuf,
-    settings: toml::Table,
+    pub(super) settings: toml::Table,
     pub(super) clients: Clients,
 }
 

@@ -9,6 +9,7 @@ mod file;
 mod platform;
 mod stored;
 mod values;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -16,13 +17,15 @@ use clap::{
     Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, builder::BoolishValueParser,
 };
 use cutline_core::Clients;
+use cutline_server::Location;
 
 pub(crate) use self::{
     clients::{ClientArgs, RenderChoice},
     crawl::CrawlArgs,
-    platform::{FetchArgs, RenderArgs, Setup, pdf_reader},
+    platform::{FetchArgs, NetworkArgs, RenderArgs, Setup, pdf_reader},
     stored::StoredArgs,
     values::period,
+    watch::SettingsWatch,
 };
 use crate::{commands::Command, exit::usage};
 
@@ -66,17 +69,28 @@ pub(crate) struct StoreArgs {
     pub(crate) store: PathBuf,
 }
 
+impl StoreArgs {
+    /// The store, for the service.
+    pub(crate) fn location(&self) -> anyhow::Result<Location> {
+        Ok(Location::Folder(self.store.clone()))
+    }
+}
+
 /// The command that was asked for, and the clients that exist. Wrong flags end the process.
 pub(crate) fn parse() -> anyhow::Result<(Command, Clients)> {
-    let definition = Cli::command()
-        .mut_args(with_variable)
-        .mut_subcommands(|command| command.mut_args(with_variable));
+    let definition = definition();
     let config =
         definition.clone().ignore_errors(true).get_matches().get_one::<PathBuf>("config").cloned();
     let file = file::File::load(config.as_deref()).map_err(usage)?;
     let matches = file.apply(definition).map_err(usage)?.get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     Ok((cli.command, file.clients))
+}
+
+fn definition() -> clap::Command {
+    Cli::command()
+        .mut_args(with_variable)
+        .mut_subcommands(|command| command.mut_args(with_variable))
 }
 
 /// The flag's name, if it is a setting.

@@ -22,6 +22,19 @@ use crate::exit::usage;
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Fetching")]
 pub(crate) struct FetchArgs {
+    #[command(flatten)]
+    pub(crate) network: NetworkArgs,
+    /// Fetches origin FROM at origin or folder TO, keeping FROM's URLs. Repeatable
+    #[arg(long, value_name = "FROM=TO", value_parser = mapping)]
+    map: Vec<Mapping>,
+    #[command(flatten)]
+    access: AccessArgs,
+}
+
+// The flags that suit a fetcher which others use too.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Fetching")]
+pub(crate) struct NetworkArgs {
     /// The most requests open on one host [default: 8; 32 on loopback]
     #[arg(long, value_name = "N")]
     max_connections: Option<u32>,
@@ -31,12 +44,9 @@ pub(crate) struct FetchArgs {
     /// The time for one fetch, waits for the host's pace apart [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = values::period)]
     timeout: Option<Duration>,
-    /// How long a host may go without a success [default: 2m for a crawl, 5s for one page]
+    /// How long a host may go without a success [default: 2m for a crawl, 5s for one page, 1d in the service]
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
     pub(crate) give_up_after: Option<Duration>,
-    /// Fetches origin FROM at origin or folder TO, keeping FROM's URLs. Repeatable
-    #[arg(long, value_name = "FROM=TO", value_parser = mapping)]
-    map: Vec<Mapping>,
     /// Trusts the certificate authorities in a PEM file, beside the system's. Repeatable
     #[arg(long, value_name = "FILE")]
     ca_cert: Vec<PathBuf>,
@@ -49,8 +59,6 @@ pub(crate) struct FetchArgs {
     /// Domains, addresses or networks to reach without the proxy
     #[arg(long, value_name = "HOSTS", value_delimiter = ',')]
     no_proxy: Vec<String>,
-    #[command(flatten)]
-    access: AccessArgs,
 }
 
 #[derive(Debug, Default, Args)]
@@ -115,7 +123,7 @@ impl Setup {
     }
 
     fn build(targets: &[String], fetch: &FetchArgs, render: &RenderArgs) -> anyhow::Result<Self> {
-        let mut options = PlatformOptions::default();
+        let mut options = fetch.network.platform(render)?;
         let (mut urls, mut folder, mut credentials) = (Vec::new(), None, Credentials::default());
         for typed in targets {
             let target = Target::parse(&credentials.take_from(typed)?)?;
@@ -133,21 +141,28 @@ impl Setup {
             }
             urls.extend(target.urls);
         }
+        options.fetch.credentials = credentials.with(&fetch.access, &urls)?;
+        options.fetch.mappings.extend(fetch.map.iter().cloned());
+        Ok(Self { platform: Platform::new(options)?, urls, folder })
+    }
+}
+
+impl NetworkArgs {
+    pub(crate) fn platform(&self, render: &RenderArgs) -> anyhow::Result<PlatformOptions> {
+        let mut options = PlatformOptions::default();
         let into = &mut options.fetch;
-        into.credentials = credentials.with(&fetch.access, &urls)?;
-        into.max_connections = fetch.max_connections;
-        into.max_rate = fetch.max_rate;
-        into.timeout = fetch.timeout.unwrap_or(into.timeout);
-        into.mappings.extend(fetch.map.iter().cloned());
-        into.ca_certs.clone_from(&fetch.ca_cert);
-        into.allow_net.clone_from(&fetch.allow_net);
-        into.proxy = fetch.proxy.as_deref().map(proxy).transpose()?;
-        into.no_proxy.clone_from(&fetch.no_proxy);
+        into.max_connections = self.max_connections;
+        into.max_rate = self.max_rate;
+        into.timeout = self.timeout.unwrap_or(into.timeout);
+        into.ca_certs.clone_from(&self.ca_cert);
+        into.allow_net.clone_from(&self.allow_net);
+        into.proxy = self.proxy.as_deref().map(proxy).transpose()?;
+        into.no_proxy.clone_from(&self.no_proxy);
         into.cache_bytes = render.cache_size.map_or(into.cache_bytes, |size| size.0);
         into.cache_max_age = render.cache_age.unwrap_or(into.cache_max_age);
         render.apply(&mut options.render);
         options.pdf = Some(pdf_reader()?);
-        Ok(Self { platform: Platform::new(options)?, urls, folder })
+        Ok(options)
     }
 }
 

@@ -46,7 +46,7 @@ impl Fetch {
         let client = self.client.one(known)?;
         let setup = Setup::new(&[self.target], &self.fetch, &RenderArgs::default())?;
         let mut options = InspectOptions::default();
-        options.give_up_after = self.fetch.give_up_after.unwrap_or(options.give_up_after);
+        options.give_up_after = self.fetch.network.give_up_after.unwrap_or(options.give_up_after);
         let page = setup.platform.fetch(setup.url()?, &client, &options).await;
         let (format, body) = match self.format {
             Form::Text => (Format::Text, page.body),

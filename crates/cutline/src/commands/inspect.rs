@@ -64,7 +64,7 @@ impl Inspect {
         let setup = Setup::new(std::slice::from_ref(&self.target), &self.fetch, &self.render)?;
         let mut options = InspectOptions::default();
         options.screenshot = self.screenshot.is_some() || self.format == Format::Html;
-        options.give_up_after = self.fetch.give_up_after.unwrap_or(options.give_up_after);
+        options.give_up_after = self.fetch.network.give_up_after.unwrap_or(options.give_up_after);
         let mut inspections = Vec::new();
         for client in &clients {
             inspections.push(setup.platform.inspect(setup.url()?, client, &options).await);

@@ -7,16 +7,20 @@ mod explain;
 mod export;
 mod fetch;
 mod inspect;
+mod keys;
 mod logs;
 mod reindex;
 mod report;
 mod robots;
 mod search;
+mod serve;
 
 use std::process::ExitCode;
 
 use clap::Subcommand;
 use cutline_core::Clients;
+
+use crate::output::log::LogLevel;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
@@ -44,9 +48,21 @@ pub(crate) enum Command {
     Clients(clients::List),
     /// Build the index anew from the archive, with no network
     Reindex(reindex::Reindex),
+    /// Run the service: the API and its web pages
+    Serve(serve::Serve),
+    /// Make, list and revoke the service's keys
+    Keys(keys::Keys),
 }
 
 impl Command {
+    /// How much it logs, if it is a service.
+    pub(crate) fn log_level(&self) -> Option<LogLevel> {
+        match self {
+            Self::Serve(command) => Some(command.log_level),
+            _ => None,
+        }
+    }
+
     pub(crate) async fn run(self, clients: Clients) -> anyhow::Result<ExitCode> {
         match self {
             Self::Crawl(command) => return command.run(&clients).await,
@@ -60,6 +76,8 @@ impl Command {
             Self::Robots(command) => command.run(&clients).await?,
             Self::Logs(command) => command.run(&clients)?,
             Self::Clients(command) => command.run(&clients)?,
+            Self::Serve(command) => command.run(clients).await?,
+            Self::Keys(command) => command.run(&clients).await?,
             Self::Reindex(command) => command.run(&clients).await?,
         }
         Ok(ExitCode::SUCCESS)

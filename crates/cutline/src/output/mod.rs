@@ -2,6 +2,7 @@
 
 pub(crate) mod checked;
 pub(crate) mod inspection;
+pub(crate) mod log;
 pub(crate) mod logs;
 pub(crate) mod markdown;
 pub(crate) mod messages;

@@ -1,0 +1,205 @@
+//! Crawls, which are accepted at once and run afterwards.
+
+use std::fmt;
+
+use cutline_core::RenderMode;
+use cutline_crawl::Progress;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{schema, spellings};
+
+/// What to crawl.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CrawlRequest {
+    /// The URLs to start from. Also spelt `target`, `urls` or `url`.
+    #[serde(alias = "target", alias = "urls", alias = "url")]
+    #[serde(deserialize_with = "spellings::strings")]
+    #[schema(value_type = schema::Strings, example = json!(["https://example.com/"]))]
+    pub targets: Vec<String>,
+    /// Who to crawl as: by default the key's client, or else `cutline`. Also spelt `client`.
+    #[serde(default, alias = "client", deserialize_with = "spellings::strings")]
+    #[schema(value_type = schema::Strings)]
+    pub clients: Vec<String>,
+    /// The most pages that each client fetches.
+    #[schema(minimum = 1)]
+    pub max_pages: Option<u64>,
+    /// The most links from a target. With 0, the targets are a batch.
+    pub max_depth: Option<u32>,
+    /// If any are given, a page must match one. They are written as in robots.txt.
+    #[serde(default, deserialize_with = "spellings::strings")]
+    #[schema(value_type = schema::Strings)]
+    pub include: Vec<String>,
+    /// A URL that matches one of these is skipped.
+    #[serde(default, deserialize_with = "spellings::strings")]
+    #[schema(value_type = schema::Strings)]
+    pub exclude: Vec<String>,
+    /// Which pages are rendered; by default, as the client says.
+    #[serde(default, deserialize_with = "spellings::render")]
+    #[schema(value_type = Option<schema::Render>)]
+    pub render: Option<RenderMode>,
+    /// Whether to read past each cut, to tell what was lost. For your own site.
+    #[serde(default)]
+    pub audit: bool,
+    /// Whether only to follow links and record outcomes.
+    #[serde(default)]
+    pub links_only: bool,
+    /// Whether to read the sitemaps that robots.txt names, as by default.
+    pub sitemaps: Option<bool>,
+    /// Whether to skip URLs that look endless, as by default.
+    pub trap_guards: Option<bool>,
+    /// Whether also to visit the stored pages of these origins that nothing links to now.
+    #[serde(default)]
+    pub refresh: bool,
+    /// Keeps the site fresh until cancelled, looking at no page more often than this.
+    #[schema(minimum = 1)]
+    pub watch_seconds: Option<u32>,
+    /// How long a host may go without a success before its URLs are recorded as failed.
+    pub give_up_after_seconds: Option<u32>,
+    /// Where to report the crawl's end.
+    #[serde(default, alias = "webhook_url", deserialize_with = "spellings::webhook")]
+    #[schema(value_type = Option<schema::WebhookOrUrl>)]
+    pub webhook: Option<WebhookRequest>,
+}
+
+impl CrawlRequest {
+    /// A crawl of `targets` and of the pages that they lead to on their own origins.
+    pub fn new(targets: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { targets: targets.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+}
+
+/// Where to report a crawl's end.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct WebhookRequest {
+    /// The URL to POST to.
+    pub url: String,
+    /// What to sign with. By default one is made, and given in the answer.
+    pub secret: Option<String>,
+}
+
+impl WebhookRequest {
+    /// A webhook whose secret the service makes.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), secret: None }
+    }
+}
+
+impl fmt::Debug for WebhookRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WebhookRequest").field("url", &self.url).finish_non_exhaustive()
+    }
+}
+
+/// A crawl, and how far it is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Crawl {
+    /// Its name in the routes.
+    pub id: String,
+    /// Where it stands.
+    pub state: CrawlState,
+    /// Why it waits, failed or finished early.
+    pub reason: Option<String>,
+    /// Who it crawls as.
+    pub clients: Vec<String>,
+    /// Its first ten targets, in normal form.
+    pub targets: Vec<String>,
+    /// How many targets it has.
+    pub target_count: u64,
+    /// When it was accepted.
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    /// When it first ran.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub started_at: Option<Timestamp>,
+    /// When it finished, failed or was cancelled.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub ended_at: Option<Timestamp>,
+    /// What it has done.
+    #[schema(value_type = schema::Progress)]
+    pub progress: Progress,
+    /// The report of its end, if one was asked for.
+    pub webhook: Option<Webhook>,
+}
+
+/// Where a crawl stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum CrawlState {
+    /// It waits for its turn, its quota or the store.
+    Queued,
+    /// It is fetching.
+    Running,
+    /// It waits to be resumed.
+    Paused,
+    /// It has nothing left to visit, or has fetched its `max_pages`.
+    Finished,
+    /// It was cancelled.
+    Cancelled,
+    /// It cannot go on.
+    Failed,
+}
+
+impl CrawlState {
+    /// Whether the crawl is over for good.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Finished | Self::Cancelled | Self::Failed)
+    }
+}
+
+/// A change of a crawl's state.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Event {
+    /// Its place among the crawl's events, from 1.
+    pub sequence: u64,
+    /// When it happened.
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Timestamp,
+    /// The new state.
+    pub state: CrawlState,
+    /// Why.
+    pub reason: Option<String>,
+}
+
+/// A crawl's webhook, and how its delivery goes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Webhook {
+    /// The URL that is posted to.
+    pub url: String,
+    /// A secret that the service made; only in the answer that accepts the crawl.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secret: Option<String>,
+    /// Where the delivery stands.
+    pub state: WebhookState,
+    /// How often it was tried.
+    pub attempts: u32,
+    /// When it is next tried.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub next_attempt_at: Option<Timestamp>,
+    /// Why the last attempt failed.
+    pub error: Option<String>,
+}
+
+/// Where a webhook's delivery stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WebhookState {
+    /// It is still to be delivered.
+    Pending,
+    /// The receiver answered with a 2xx status.
+    Delivered,
+    /// It will not be tried again.
+    Failed,
+}

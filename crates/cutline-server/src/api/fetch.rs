@@ -1,0 +1,78 @@
+//! Fetches that are answered at once.
+
+use cutline_core::RenderMode;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{schema, spellings};
+
+/// One URL to fetch.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct FetchRequest {
+    /// An HTTP or HTTPS URL.
+    #[schema(example = "https://example.com/")]
+    pub url: String,
+    /// Who to fetch as: by default the key's client, or else `cutline`.
+    pub client: Option<String>,
+    /// Whether to render it. By default it is not, unless `audit` or `format` calls for that.
+    #[serde(default, deserialize_with = "spellings::render")]
+    #[schema(value_type = Option<schema::Render>)]
+    pub render: Option<RenderMode>,
+    /// Whether to read the bytes into `raw`, as a render also does.
+    #[serde(default)]
+    pub parse: bool,
+    /// Whether to inspect it in full, reading past the cut to tell what was lost. For your own site.
+    #[serde(default)]
+    pub audit: bool,
+    /// What to answer with. By default `Accept` decides, and else it is the record.
+    pub format: Option<Format>,
+}
+
+impl FetchRequest {
+    /// A plain fetch of `url`.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), ..Self::default() }
+    }
+}
+
+/// What a fetch is answered with.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Format {
+    /// The page record.
+    #[default]
+    #[serde(alias = "json")]
+    Record,
+    /// The decoded bytes, up to the cut.
+    #[serde(alias = "raw", alias = "bytes")]
+    Body,
+    /// The main content, of the rendered page if it was rendered.
+    Markdown,
+    /// The HTML after its scripts ran.
+    Dom,
+    /// A PNG of the rendered page.
+    Screenshot,
+}
+
+/// Up to 100 URLs to fetch together. They take their turns with crawls.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct BatchRequest {
+    /// HTTP or HTTPS URLs.
+    #[serde(alias = "targets", deserialize_with = "spellings::strings")]
+    #[schema(value_type = schema::Strings, example = json!(["https://example.com/"]))]
+    pub urls: Vec<String>,
+    /// Who to fetch as: by default the key's client, or else `cutline`.
+    pub client: Option<String>,
+    /// Whether to render them. By default they are not.
+    #[serde(default, deserialize_with = "spellings::render")]
+    #[schema(value_type = Option<schema::Render>)]
+    pub render: Option<RenderMode>,
+    /// Whether to read the bytes into `raw`, as a render also does.
+    #[serde(default)]
+    pub parse: bool,
+}

@@ -1,0 +1,142 @@
+//! Lists, and the way through them.
+
+use std::{str::FromStr, sync::Arc};
+
+use cutline_core::{
+    Client,
+    pace::{HostSample, HostState},
+    record::PageRecord,
+};
+use cutline_store::{Change, index::Hits};
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Crawl, Event, schema};
+use crate::problem::{Problem, Result};
+
+/// Which part of a list is wanted.
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct Paging {
+    /// The `next_cursor` of the answer before.
+    pub(crate) cursor: Option<String>,
+    /// The most items: 100 by default, or 10 for a search.
+    #[param(minimum = 1, maximum = 1000)]
+    pub(crate) limit: Option<u32>,
+}
+
+impl Paging {
+    pub(crate) fn cursor<T: FromStr>(&self) -> Result<Option<T>> {
+        let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty());
+        let fault = |_| Problem::invalid("cursor: it is not one that this route gave");
+        cursor.map(str::parse).transpose().map_err(fault)
+    }
+
+    pub(crate) fn limit(&self) -> Result<usize> {
+        match self.limit.unwrap_or(100) {
+            limit @ 1..=1000 => Ok(limit as usize),
+            _ => Err(Problem::invalid("limit: it must be from 1 to 1000")),
+        }
+    }
+}
+
+/// Page records.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct PageList {
+    /// The records. There may be none though more follow.
+    #[schema(value_type = Vec<schema::PageRecord>)]
+    pub pages: Vec<PageRecord>,
+    /// Where the list goes on; null at its end.
+    pub next_cursor: Option<String>,
+}
+
+/// Crawls, newest first.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct CrawlList {
+    /// The crawls.
+    pub crawls: Vec<Crawl>,
+    /// Where the list goes on; null at its end.
+    pub next_cursor: Option<String>,
+}
+
+/// A part of the change feed, oldest first.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct ChangeList {
+    /// The changes. There may be none though more follow.
+    #[schema(value_type = Vec<schema::Change>)]
+    pub changes: Vec<Change>,
+    /// Where the feed goes on; null at its present end.
+    pub next_cursor: Option<String>,
+    /// Where to ask from later, even at the end.
+    pub cursor: String,
+}
+
+/// Hosts, by name.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct HostList {
+    /// The pace of each, now.
+    #[schema(value_type = Vec<schema::HostState>)]
+    pub hosts: Vec<HostState>,
+    /// Where the list goes on; null at its end.
+    pub next_cursor: Option<String>,
+}
+
+/// A host's history, oldest first.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct SampleList {
+    /// The samples. There may be none though more follow.
+    #[schema(value_type = Vec<schema::HostSample>)]
+    pub samples: Vec<HostSample>,
+    /// Where the list goes on; null at its end.
+    pub next_cursor: Option<String>,
+}
+
+/// What one client used in one day.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The day, in UTC.
+    #[schema(value_type = String, format = Date)]
+    pub day: Date,
+    /// The client.
+    pub client: String,
+    /// URLs asked for singly or in batches.
+    pub fetches: u64,
+    /// Pages that its crawls fetched.
+    pub crawled: u64,
+    /// Pages rendered.
+    pub renders: u64,
+    /// The decoded bytes kept of the pages' bodies.
+    pub bytes: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct UsageList {
+    pub(crate) usage: Vec<Usage>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct EventList {
+    pub(crate) events: Vec<Event>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct ClientList {
+    #[schema(value_type = Vec<schema::Client>)]
+    pub(crate) clients: Vec<Arc<Client>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct SearchResults {
+    #[serde(flatten)]
+    #[schema(value_type = schema::Hits)]
+    pub(crate) found: Hits,
+    /// Where the list goes on; null at its end.
+    pub(crate) next_cursor: Option<String>,
+}

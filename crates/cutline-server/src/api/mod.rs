@@ -1,0 +1,23 @@
+//! What the routes take and give, as serde types for callers in Rust.
+//!
+//! A fetch gives the library's own [`PageRecord`](cutline_core::record::PageRecord).
+//!
+//! ```
+//! use cutline_server::api::CrawlRequest;
+//!
+//! let mut request = CrawlRequest::new(["https://example.com/"]);
+//! request.max_pages = Some(100);
+//! let body = serde_json::to_string(&request).unwrap(); // POST it to /v1/crawls
+//! ```
+
+mod crawl;
+mod fetch;
+mod lists;
+pub(crate) mod schema;
+mod spellings;
+
+pub use crawl::{Crawl, CrawlRequest, CrawlState, Event, Webhook, WebhookRequest, WebhookState};
+pub use fetch::{BatchRequest, FetchRequest, Format};
+pub use lists::{ChangeList, CrawlList, HostList, PageList, SampleList, Usage};
+pub(crate) use lists::{ClientList, EventList, Paging, SearchResults, UsageList};
+pub(crate) use spellings::MAX_TARGETS;

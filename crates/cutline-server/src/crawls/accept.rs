@@ -1,0 +1,156 @@
+//! From a request to a crawl that is durable and under way.
+
+use std::collections::HashSet;
+
+use cutline_crawl::Progress;
+use jiff::Timestamp;
+use tokio::task::spawn_blocking;
+use url::Url;
+use uuid::Uuid;
+
+use super::Job;
+use crate::{
+    api::{Crawl, CrawlRequest, CrawlState, MAX_TARGETS, Webhook, WebhookRequest, WebhookState},
+    caller::Caller,
+    fetching::{web_url, web_urls},
+    problem::{Code, Problem, Result},
+    service::Service,
+    webhooks,
+};
+
+/// The most crawls that have not ended: of one client unless its quota says, and of all.
+const OPEN_PER_CLIENT: u32 = 100;
+const OPEN: usize = 2000;
+/// The most targets that those crawls have, counted once for each client.
+const TARGETS_PER_CLIENT: u64 = 1_000_000;
+const TARGETS: u64 = 5_000_000;
+
+impl Service {
+    /// Accepts a crawl. Once this returns, it is run whatever becomes of the process.
+    pub(crate) async fn start_crawl(
+        &self,
+        caller: &Caller,
+        mut request: CrawlRequest,
+    ) -> Result<Crawl> {
+        let clients = self.clients_named(caller, &std::mem::take(&mut request.clients))?;
+        request.render = request.render.or(self.render);
+        let typed = std::mem::take(&mut request.targets);
+        if typed.len() * clients.len() > MAX_TARGETS {
+            let detail =
+                format!("a crawl takes {MAX_TARGETS} targets, counted once for each client");
+            return Err(Problem::new(Code::TooLarge, detail));
+        }
+        let targets = spawn_blocking(move || web_urls("targets", &typed)).await??;
+        let mut hosts = HashSet::new();
+        for url in &targets {
+            if hosts.insert(url.host_str()) {
+                self.check_address(url).await?;
+            }
+        }
+        let (webhook, secret) = match request.webhook.take() {
+            Some(asked) => Some(self.webhook(asked).await?).unzip(),
+            None => (None, None),
+        };
+        let crawl = Crawl {
+            id: Uuid::new_v4().to_string(),
+            state: CrawlState::Queued,
+            reason: None,
+            clients,
+            targets: targets.iter().take(10).map(Url::to_string).collect(),
+            target_count: targets.len() as u64,
+            created_at: Timestamp::now(),
+            started_at: None,
+            ended_at: None,
+            progress: Progress::default(),
+            webhook,
+        };
+        let mut job = Job { sequence: 0, crawl, request, events: Vec::new(), secret };
+        job.crawl.progress.queued = weight(&job);
+        job.enter(CrawlState::Queued, None);
+        let options = job.options(&self.clients(), self.give_up_after)?;
+        self.platform.crawl([targets[0].clone()], options).map_err(Problem::invalid)?;
+
+        let accepted = job.crawl.clone();
+        job.crawl.webhook.iter_mut().for_each(|webhook| webhook.secret = None);
+        // On a task of its own, so that a caller who leaves cannot part the record from the run.
+        let service = self.clone();
+        self.tasks.spawn(async move { service.record_and_run(job, &targets).await }).await??;
+        Ok(accepted)
+    }
+
+    fn clients_named(&self, caller: &Caller, names: &[String]) -> Result<Vec<String>> {
+        let asked = names.iter().map(|name| Some(&**name)).chain(names.is_empty().then_some(None));
+        let names = asked.map(|name| Ok(self.client(caller, name)?.name.clone()));
+        Ok(Vec::from_iter(names.collect::<Result<std::collections::BTreeSet<_>>>()?))
+    }
+
+    /// A webhook as its caller is first shown it, and its secret.
+    async fn webhook(
+        &self,
+        WebhookRequest { url, secret }: WebhookRequest,
+    ) -> Result<(Webhook, String)> {
+        let url = web_url(&url)
+            .map_err(|fault| Problem::invalid(format!("webhook: {}", fault.detail)))?;
+        self.check_address(&url).await?;
+        let is_made = secret.is_none();
+        let secret = secret.unwrap_or_else(webhooks::new_secret);
+        webhooks::signing_key(&secret).ok_or_else(|| {
+            Problem::invalid(
+                "webhook: its secret must be 1 to 256 bytes, as text or as Base64 after whsec_",
+            )
+        })?;
+        let webhook = Webhook {
+            url: url.into(),
+            secret: is_made.then(|| secret.clone()),
+            state: WebhookState::Pending,
+            attempts: 0,
+            next_attempt_at: None,
+            error: None,
+        };
+        Ok((webhook, secret))
+    }
+
+    async fn record_and_run(&self, mut job: Job, targets: &[Url]) -> Result<()> {
+        let mut last = self.crawls.last_sequence.lock().await;
+        self.check_room(&job)?;
+        *last += 1;
+        job.sequence = *last;
+        self.ledger.add_job(&job, targets).await?;
+        let (crawl, clients) = (&job.crawl.id, job.crawl.clients.join(","));
+        tracing::info!(crawl, clients, targets = targets.len(), "crawl accepted");
+        self.launch(job, targets);
+        Ok(())
+    }
+
+    fn check_room(&self, job: &Job) -> Result<()> {
+        let full = |detail| {
+            Err(Problem::new(Code::Busy, detail).retry_after(std::time::Duration::from_secs(10)))
+        };
+        let open = self.crawls.open();
+        for client in job.clients(&self.clients())? {
+            self.meter.allowance(&client)?;
+            let (name, most) = (&client.name, client.quota.open_crawls.unwrap_or(OPEN_PER_CLIENT));
+            let own = || open.iter().filter(|other| other.crawl.clients.contains(name));
+            let targets: u64 = own().map(|other| other.crawl.target_count).sum();
+            if own().count() >= most as usize {
+                return full(format!("the client {name:?} has its {most} open crawls"));
+            } else if targets + job.crawl.target_count > TARGETS_PER_CLIENT {
+                return full(format!(
+                    "a client's open crawls may have {TARGETS_PER_CLIENT} targets"
+                ));
+            }
+        }
+        if open.len() >= OPEN
+            || open.iter().map(|other| weight(other)).sum::<u64>() + weight(job) > TARGETS
+        {
+            return full(format!(
+                "the service takes {OPEN} open crawls, with {TARGETS} targets in all"
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn weight(job: &Job) -> u64 {
+    job.crawl.target_count * job.crawl.clients.len() as u64
+}

@@ -1,0 +1,151 @@
+//! Keys: made and revoked in the ledger, and checked in memory.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use data_encoding::{BASE64URL_NOPAD, HEXLOWER};
+use jiff::Timestamp;
+use parking_lot::RwLock;
+use ring::{
+    digest::{SHA256, digest},
+    rand::{SecureRandom, SystemRandom},
+};
+use serde::Serialize;
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep, sleep_until},
+};
+
+use crate::{Location, ServerError, ledger::Ledger};
+
+/// How often a running service reads the keys.
+pub(crate) const REFRESH: Duration = Duration::from_millis(250);
+/// How often unknown keys can make it read them.
+const SOONEST: Duration = Duration::from_millis(25);
+
+/// What is known of a key. The key itself is kept only as a hash.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Key {
+    /// Its public name, which is also the part of the key after `cutline_`.
+    pub id: String,
+    /// The client that it acts as; `None` for an admin key, which acts as any and sees all.
+    pub client: Option<String>,
+    /// A note of who has it.
+    pub label: Option<String>,
+    /// When it was made.
+    pub created_at: Timestamp,
+    /// When it was revoked.
+    pub revoked_at: Option<Timestamp>,
+}
+
+/// The keys of a store. They can be changed while it is served; a change returns once the service
+/// has had time to see it.
+pub struct Keys(Ledger);
+
+impl Keys {
+    /// Opens the keys of the store at `location`, making the store if need be.
+    pub async fn open(location: &Location) -> Result<Self, ServerError> {
+        Ledger::open(location).await.map(Self)
+    }
+
+    /// Makes a key for `client`, or an admin key for `None`. Its text cannot be had again.
+    pub async fn create(
+        &self,
+        client: Option<&str>,
+        label: Option<&str>,
+    ) -> Result<(Key, String), ServerError> {
+        let key = Key {
+            id: HEXLOWER.encode(&random::<6>()),
+            client: client.map(str::to_owned),
+            label: label.map(str::to_owned),
+            created_at: Timestamp::now(),
+            revoked_at: None,
+        };
+        let text = format!("cutline_{}_{}", key.id, BASE64URL_NOPAD.encode(&random::<32>()));
+        let is_first = self.0.keys().await?.is_empty();
+        self.0.add_key(&hash(&text), &key).await?;
+        if is_first {
+            sleep(2 * REFRESH).await;
+        }
+        Ok((key, text))
+    }
+
+    /// Every key, revoked or not, oldest first.
+    pub async fn list(&self) -> Result<Vec<Key>, ServerError> {
+        Ok(self.0.keys().await?.into_iter().map(|(_, key)| key).collect())
+    }
+
+    /// Revokes the key that has this id or this text, and gives it if there is one.
+    pub async fn revoke(&self, key: &str) -> Result<Option<Key>, ServerError> {
+        let (keys, hashed) = (self.0.keys().await?, hash(key));
+        let Some((_, mut key)) =
+            keys.into_iter().find(|(hash, own)| own.id == key || *hash == hashed)
+        else {
+            return Ok(None);
+        };
+        self.0.revoke_key(&key.id, *key.revoked_at.get_or_insert_with(Timestamp::now)).await?;
+        sleep(2 * REFRESH).await;
+        Ok(Some(key))
+    }
+}
+
+/// The keys as a running service holds them, by hash.
+pub(crate) struct Keyring {
+    ledger: Ledger,
+    keys: RwLock<HashMap<String, Arc<Key>>>,
+    read_at: Mutex<Instant>,
+}
+
+impl Keyring {
+    pub(crate) async fn load(ledger: Ledger) -> Result<Self, ServerError> {
+        let keyring = Self { ledger, keys: RwLock::default(), read_at: Instant::now().into() };
+        keyring.refresh().await?;
+        Ok(keyring)
+    }
+
+    /// Whether a key was ever made. Revoking the last one does not open the service to all.
+    pub(crate) fn is_in_use(&self) -> bool {
+        !self.keys.read().is_empty()
+    }
+
+    /// The good key that has this text, though it was made a moment ago.
+    pub(crate) async fn find(&self, text: &str) -> Option<Arc<Key>> {
+        let hash = hash(text);
+        let held = || self.keys.read().get(&hash).cloned();
+        let key = match held() {
+            Some(key) => key,
+            None => self.refresh().await.ok().and_then(|()| held())?,
+        };
+        key.revoked_at.is_none().then_some(key)
+    }
+
+    /// Whether someone who was let in with `key`, or with none, still would be.
+    pub(crate) fn still_admits(&self, key: Option<&Key>) -> bool {
+        let keys = self.keys.read();
+        key.map_or(keys.is_empty(), |key| keys.values().any(|held| **held == *key))
+    }
+
+    /// Reads the keys anew. Those who ask together share one reading.
+    pub(crate) async fn refresh(&self) -> Result<(), ServerError> {
+        let asked_at = Instant::now();
+        let mut read_at = self.read_at.lock().await;
+        if *read_at <= asked_at {
+            sleep_until(*read_at + SOONEST).await;
+            *read_at = Instant::now();
+            let keys = self.ledger.keys().await?;
+            self.keys.write().extend(keys.into_iter().map(|(hash, key)| (hash, Arc::new(key))));
+        }
+        Ok(())
+    }
+}
+
+/// A key has 256 random bits, so a quick hash with no salt gives nothing away.
+fn hash(text: &str) -> String {
+    HEXLOWER.encode(digest(&SHA256, text.as_bytes()).as_ref())
+}
+
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    SystemRandom::new().fill(&mut bytes).expect("the system has a source of randomness");
+    bytes
+}

@@ -1,0 +1,115 @@
+//! The ledger in a file of its own in a store's folder, which any process may open at any time.
+
+use std::{
+    fs::File,
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use cutline_store::{EmbeddedCatalogue, Store, StoreError};
+use parking_lot::Mutex;
+use rusqlite::{Connection, TransactionBehavior, params_from_iter, types};
+use tokio::task::spawn_blocking;
+
+use super::{
+    MIGRATIONS,
+    sql::{Database, Result, Row, Statement, Value},
+};
+use crate::ServerError;
+
+pub(super) const FILE: &str = "service.sqlite";
+
+pub(super) struct Sqlite(Arc<Mutex<Connection>>);
+
+impl Sqlite {
+    pub(super) async fn open(dir: PathBuf) -> Result<Self> {
+        // Making the store first refuses a folder that holds something else.
+        match Store::open(&dir) {
+            Err(StoreError::Missing(_)) => match EmbeddedCatalogue::open(&dir).await {
+                Ok(_) | Err(StoreError::Locked(_)) => {}
+                Err(error) => return Err(error.into()),
+            },
+            opened => drop(opened?),
+        }
+        let db = spawn_blocking(move || connect(&dir.join(FILE))).await;
+        Ok(Self(Arc::new(Mutex::new(db.map_err(ServerError::records)??))))
+    }
+
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let db = Arc::clone(&self.0);
+        let done = spawn_blocking(move || work(&mut db.lock())).await;
+        done.map_err(ServerError::records)?.map_err(ServerError::records)
+    }
+}
+
+#[async_trait]
+impl Database for Sqlite {
+    async fn query(&self, statement: Statement) -> Result<Vec<Row>> {
+        self.with(|db| run(db, statement)).await
+    }
+
+    async fn commit(&self, statements: Vec<Statement>) -> Result<()> {
+        self.with(|db| {
+            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            for statement in statements {
+                run(&transaction, statement)?;
+            }
+            transaction.commit()
+        })
+        .await
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    if !path.exists() {
+        // It holds the secrets of webhooks.
+        let file = File::options().append(true).create(true).mode(0o600).open(path);
+        file.map_err(ServerError::records)?;
+    }
+    let mut db = Connection::open(path).map_err(ServerError::records)?;
+    match migrate(&mut db).map_err(ServerError::records)? {
+        format if format as usize > MIGRATIONS.len() => Err(ServerError::Newer(format)),
+        _ => Ok(db),
+    }
+}
+
+/// Brings the schema up to date unless it is newer, and gives the format that it had.
+fn migrate(db: &mut Connection) -> rusqlite::Result<u32> {
+    db.busy_timeout(Duration::from_secs(30))?;
+    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let format: u32 = transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    for (migration, reached) in MIGRATIONS.iter().zip(1_u32..).skip(format as usize) {
+        transaction.execute_batch(migration)?;
+        transaction.pragma_update(None, "user_version", reached)?;
+    }
+    transaction.commit()?;
+    db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
+    Ok(format)
+}
+
+fn run(db: &Connection, Statement(text, values): Statement) -> rusqlite::Result<Vec<Row>> {
+    let mut statement = db.prepare_cached(&text.replace('$', "?"))?;
+    let columns = statement.column_count();
+    let values = values.into_iter().map(|value| match value {
+        Value::Null => types::Value::Null,
+        Value::Number(number) => number.into(),
+        Value::Text(text) => text.into(),
+    });
+    let read = |row: &rusqlite::Row| {
+        let values = (0..columns).map(|column| {
+            Ok(match row.get(column)? {
+                types::Value::Integer(number) => Value::Number(number),
+                types::Value::Text(text) => Value::Text(text),
+                _ => Value::Null,
+            })
+        });
+        Ok(Row(values.collect::<rusqlite::Result<Vec<_>>>()?.into_iter()))
+    };
+    statement.query_map(params_from_iter(values), read)?.collect()
+}

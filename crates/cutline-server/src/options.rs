@@ -1,0 +1,60 @@
+//! How the service is set up.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    time::Duration,
+};
+
+use cutline_core::{Clients, RenderMode};
+use cutline_crawl::PlatformOptions;
+
+/// Where the pages and the service's own records are kept.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Location {
+    /// A store in a folder, which is made if need be.
+    Folder(PathBuf),
+}
+
+/// The settings of a [`Server`](crate::Server).
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ServerOptions {
+    /// The store.
+    pub store: Location,
+    /// The address to listen on: `127.0.0.1:8420` by default. Any but loopback needs keys.
+    pub listen: SocketAddr,
+    /// The names under which a proxy serves it, beside those of loopback.
+    pub allow_host: Vec<String>,
+    /// The clients that exist.
+    pub clients: Clients,
+    /// The fetcher and the renderer. Their mappings and credentials are not used, since every
+    /// caller would get the use of them.
+    pub platform: PlatformOptions,
+    /// Which pages a crawl or an audit renders unless it says; by default, as its client says.
+    pub render: Option<RenderMode>,
+    /// The most single fetches under way at once: 1,024 by default.
+    pub max_fetches: u32,
+    /// The most crawls that run at once: 64 by default. Others wait.
+    pub max_crawls: u32,
+    /// How long a crawl waits for a host that keeps failing, unless it says: a day by default.
+    pub give_up_after: Duration,
+}
+
+impl ServerOptions {
+    /// The default settings, on `store`.
+    pub fn new(store: Location) -> Self {
+        Self {
+            store,
+            listen: (Ipv4Addr::LOCALHOST, 8420).into(),
+            allow_host: Vec::new(),
+            clients: Clients::built_in().clone(),
+            platform: PlatformOptions::default(),
+            render: None,
+            max_fetches: 1024,
+            max_crawls: 64,
+            give_up_after: Duration::from_secs(24 * 3600),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! `/v1/fetch` and `/v1/batches`.
+
+use axum::{
+    extract::{FromRequestParts, State},
+    http::{HeaderMap, HeaderValue, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use cutline_core::record::PageRecord;
+use cutline_crawl::Inspection;
+use cutline_page::Source;
+use serde::Deserialize;
+use tokio::task::spawn_blocking;
+use utoipa::IntoParams;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::{
+    api::{BatchRequest, FetchRequest, Format, PageList, schema},
+    caller::Caller,
+    extract::{Json, Query},
+    meter::Admission,
+    problem::{Code, Problem, Result},
+    service::Service,
+};
+
+pub(super) fn routes() -> OpenApiRouter<Service> {
+    OpenApiRouter::new().routes(routes!(fetch)).routes(routes!(batch))
+}
+
+/// The format that the query or `Accept` asks for.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Wanted {
+    /// As `format` in the body, which goes first.
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+impl FromRequestParts<Service> for Wanted {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
+        let Query(Self { format }) = Query::from_request_parts(parts, service).await?;
+        let accepted = super::accepted(&parts.headers).find_map(|media_type| match media_type {
+            "application/json" => Some(Format::Record),
+            "application/octet-stream" => Some(Format::Body),
+            "text/markdown" => Some(Format::Markdown),
+            "image/png" => Some(Format::Screenshot),
+            _ => None,
+        });
+        Ok(Self { format: format.or(accepted) })
+    }
+}
+
+/// A body that counts as a fetch under way until it is sent, so that slow readers hold bounded memory.
+struct Held(Bytes, #[expect(dead_code, reason = "held until the body is dropped")] Admission);
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Fetch one URL
+///
+/// It goes ahead of crawls, within the host's pace, and nothing is stored. Any HTTP status is an
+/// answer. With a format other than the record, `Cutline-*` headers tell of the response.
+#[utoipa::path(
+    post, path = "/v1/fetch", tag = "Fetching", params(Wanted), request_body = FetchRequest,
+    responses(
+        (status = 200, description = "The page, in the format asked for", content(
+            (schema::PageRecord = "application/json"),
+            (schema::Binary = "application/octet-stream"),
+            (String = "text/markdown"),
+            (String = "text/plain"),
+            (schema::Binary = "image/png"),
+        )),
+        Problem,
+    ),
+)]
+async fn fetch(
+    State(service): State<Service>,
+    caller: Caller,
+    wanted: Wanted,
+    Json(mut request): Json<FetchRequest>,
+) -> Result<Response> {
+    let format = *request.format.get_or_insert(wanted.format.unwrap_or_default());
+    request.parse |= format == Format::Markdown;
+    let (mut page, admission) = service.examine_and_hold(&caller, &request).await?;
+    let mut headers =
+        if format == Format::Record { HeaderMap::new() } else { describe(&page.record)? };
+    let (media_type, body): (_, Bytes) = match format {
+        Format::Record => {
+            ("application/json", serde_json::to_vec(&page.record).expect("it is plain data").into())
+        }
+        // No type that a browser would run, whatever the page's own.
+        Format::Body => ("application/octet-stream", page.body),
+        Format::Dom => (
+            "text/plain; charset=utf-8",
+            page.html.take().ok_or_else(|| unrendered(&page.record))?.into(),
+        ),
+        Format::Screenshot => {
+            ("image/png", page.screenshot.take().ok_or_else(|| unrendered(&page.record))?.into())
+        }
+        Format::Markdown => {
+            ("text/markdown; charset=utf-8", spawn_blocking(move || markdown(&page)).await??.into())
+        }
+    };
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
+    Ok((headers, Bytes::from_owner(Held(body, admission))).into_response())
+}
+
+/// Fetch up to 100 URLs
+///
+/// The records come in the order of the URLs, and nothing is stored.
+#[utoipa::path(
+    post, path = "/v1/batches", tag = "Fetching", request_body = BatchRequest,
+    responses((status = 200, description = "A record for each URL", body = PageList), Problem),
+)]
+async fn batch(
+    State(service): State<Service>,
+    caller: Caller,
+    Json(request): Json<BatchRequest>,
+) -> Result<Json<PageList>> {
+    Ok(Json(PageList { pages: service.batch(&caller, request).await?, next_cursor: None }))
+}
+
+/// The headers that tell what a bare body does not.
+fn describe(record: &PageRecord) -> Result<HeaderMap> {
+    let fetch = record.fetch.as_ref().ok_or_else(|| {
+        let reason = record.reason.as_deref().unwrap_or_default();
+        Problem::new(Code::NoAnswer, format!("{} was not fetched: {reason}", record.final_url))
+    })?;
+    let mut headers = HeaderMap::with_capacity(8);
+    headers.insert("cutline-status", fetch.status.into());
+    headers.insert(
+        header::CONTENT_SECURITY_POLICY,
+        HeaderValue::from_static("sandbox; default-src 'none'"),
+    );
+    for (name, value) in [
+        ("cutline-url", Some(&record.final_url)),
+        ("cutline-content-type", fetch.content_type.as_ref()),
+        ("cutline-truncated", fetch.truncated.map(|why| why.to_string()).as_ref()),
+    ] {
+        if let Some(Ok(value)) = value.map(HeaderValue::try_from) {
+            headers.insert(name, value);
+        }
+    }
+    Ok(headers)
+}
+
+fn unrendered(record: &PageRecord) -> Problem {
+    let reason = record.render.as_ref().and_then(|render| render.reason.as_deref());
+    let reason = reason.unwrap_or("only HTML with the status 200 is");
+    Problem::new(Code::NoAnswer, format!("{} was not rendered: {reason}", record.final_url))
+}
+
+/// From the rendered DOM, or else the bytes, or else the text that was read of a PDF.
+fn markdown(page: &Inspection) -> Result<String> {
+    let record = &page.record;
+    let url = record.final_url.parse().map_err(Problem::invalid)?;
+    let media_type = record.fetch.as_ref().and_then(|fetch| fetch.content_type.as_deref());
+    let source = |body| Source::new(&url, body, media_type, &page.headers, &[]);
+    let converted = match &page.html {
+        Some(dom) => Some(cutline_page::markdown_rendered(&source(dom.as_bytes()))),
+        None => cutline_page::markdown(&source(&page.body)),
+    };
+    converted.or_else(|| Some(record.document()?.text.clone())).ok_or_else(|| {
+        let reason = record.reason.as_deref().unwrap_or("only HTML, PDF and plain text do");
+        Problem::new(Code::NoAnswer, format!("{url} gives no Markdown: {reason}"))
+    })
+}

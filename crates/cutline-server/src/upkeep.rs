@@ -1,0 +1,85 @@
+//! The chores that a running service repeats, and whether they succeed.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use parking_lot::Mutex;
+use tokio::time::sleep;
+
+use crate::{ServerError, error::chain, keys, service::Service};
+
+/// The chores that failed when they were last done.
+#[derive(Default)]
+pub(crate) struct Health(Mutex<BTreeSet<Chore>>);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+enum Chore {
+    #[strum(to_string = "read the keys")]
+    Keys,
+    #[strum(to_string = "save the usage")]
+    Usage,
+    #[strum(to_string = "write to the store")]
+    Hosts,
+}
+
+impl Health {
+    /// What the service cannot do now.
+    pub(crate) fn fault(&self) -> Option<String> {
+        self.0.lock().first().map(|chore| format!("the service cannot {chore}; its log says why"))
+    }
+}
+
+impl Chore {
+    fn period(self) -> Duration {
+        match self {
+            Self::Keys => keys::REFRESH,
+            Self::Usage => Duration::from_secs(1),
+            Self::Hosts => Duration::from_secs(2),
+        }
+    }
+
+    async fn attempt(self, service: &Service) -> Result<(), ServerError> {
+        match self {
+            Self::Keys => service.keyring.refresh().await,
+            Self::Usage => service.meter.save().await,
+            Self::Hosts => service.backend.save_hosts().await,
+        }
+    }
+
+    /// Does it once, and logs only a change of fortune.
+    async fn run(self, service: &Service) {
+        let outcome = self.attempt(service).await;
+        let mut failing = service.health.0.lock();
+        match outcome {
+            Err(error) if failing.insert(self) => {
+                tracing::error!(error = chain(&error), "cannot {self}");
+            }
+            Ok(()) if failing.remove(&self) => tracing::info!("can {self} again"),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn start(service: &Service) {
+    for chore in [Chore::Keys, Chore::Usage, Chore::Hosts] {
+        let own = service.clone();
+        service.tasks.spawn(async move {
+            while own.stopping.run_until_cancelled(sleep(chore.period())).await.is_some() {
+                chore.run(&own).await;
+            }
+        });
+    }
+}
+
+/// Saves what is left, once all other work has ended.
+pub(crate) async fn finish(service: &Service) {
+    Chore::Usage.run(service).await;
+    Chore::Hosts.run(service).await;
+}
+
+impl Service {
+    /// Brings the ledger's usage and hosts up to date, for a request that is about to read them.
+    pub(crate) async fn save_usage(&self) -> crate::problem::Result<()> {
+        let service = self.clone();
+        Ok(self.tasks.spawn(async move { service.meter.save().await }).await??)
+    }
+}

@@ -1,0 +1,180 @@
+//! Keys, and the walls between clients.
+
+use cutline_server::{Keys, Location};
+use cutline_testkit::{Origin, Reply};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::harness::{Answer, Running, Setup, clients, eventually};
+
+const TWO: Setup =
+    Setup { clients: "shop = {}\nnews = {}", keys: &["shop", "news"], adjust: |_| {} };
+
+/// What `news` is shown when it asks a route for the data of `shop`.
+enum Wall {
+    /// A 403 for naming the client.
+    Refusal,
+    /// A 404 for the crawl or the host.
+    Absence,
+    /// None of it in a list, and a 403 for naming the client if the route takes one.
+    Filter,
+}
+
+/// Every operation in the OpenAPI description must be listed here, or have a test of its own.
+#[tokio::test]
+async fn no_route_lets_a_key_read_or_change_another_clients_data() {
+    let site =
+        Origin::site([("/", Reply::html("<title>Plans</title>Plans <a href=/hang>x</a>"))]).await;
+    site.set("/hang", Reply::hang());
+    let service = Running::with(TWO).await;
+    let (shop, news, url) = (service.caller("shop"), service.caller("news"), site.url("/"));
+    shop.crawl(json!({"url": url, "max_depth": 0})).await;
+    let crawl = shop.begin(json!({"url": site.url("/hang")})).await;
+    let before = shop.until(&crawl, "running").await;
+    let samples = async || shop.list("/v1/hosts/127.0.0.1/samples?", "samples").await.pop();
+    eventually("a sample", samples).await;
+
+    let description = service.get("/openapi.json").await.ok();
+    let mut tested = 0;
+    for (route, operations) in description["paths"].as_object().unwrap() {
+        for (method, operation) in operations.as_object().unwrap() {
+            let (wall, query, body) = match (&**method, &**route) {
+                ("get", "/healthz") | ("post", "/v1/urlInspection/index:inspect") => continue,
+                ("get", "/metrics") => (Wall::Refusal, "", json!(null)),
+                ("post", "/v1/fetch" | "/v1/crawls") => {
+                    (Wall::Refusal, "", json!({"url": url, "client": "shop"}))
+                }
+                ("post", "/v1/batches") => {
+                    (Wall::Refusal, "", json!({"urls": [url], "client": "SHOP"}))
+                }
+                ("get", "/v1/search") => (Wall::Filter, "q=plans", json!(null)),
+                (
+                    "get",
+                    "/v1/crawls" | "/v1/pages" | "/v1/changes" | "/v1/hosts" | "/v1/usage"
+                    | "/v1/clients",
+                ) => (Wall::Filter, "", json!(null)),
+                _ if route.contains('{') => (Wall::Absence, "", json!({})),
+                _ => panic!("{method} {route} has no test"),
+            };
+            let path = route.replace("/v1/crawls/{id}", &crawl).replace("{host}", "127.0.0.1");
+            let ask = async |caller: &crate::harness::Caller, more: &str| match &**method {
+                "get" => caller.get(&format!("{path}?{query}{more}")).await,
+                _ => caller.post(&path, body.clone()).await,
+            };
+            ask(&service.holding(None), "").await.refuses(401, "send a key");
+            ask(&service.holding(Some("cutline_0_0")), "").await.refuses(401, "unknown");
+            match wall {
+                Wall::Refusal => ask(&news, "").await.refuses(403, "key"),
+                Wall::Absence => ask(&news, "").await.refuses(404, "no such"),
+                Wall::Filter => {
+                    let tells = |answer: Answer| {
+                        ["shop", "127.0.0.1"]
+                            .iter()
+                            .any(|word| answer.ok().to_string().contains(word))
+                    };
+                    assert!(
+                        tells(ask(&shop, "").await) && tells(ask(&service, "").await),
+                        "{route}"
+                    );
+                    assert!(!tells(ask(&news, "").await), "{route}");
+                    assert!(!tells(ask(&news, &format!("&url={url}")).await), "{route}");
+                    let parameters = operation["parameters"].as_array().into_iter().flatten();
+                    if parameters.map(|parameter| &parameter["name"]).any(|name| name == "client") {
+                        ask(&news, "&client=shop").await.refuses(403, "alone");
+                    }
+                }
+            }
+            tested += 1;
+        }
+    }
+    assert_eq!(tested, 18);
+    assert_eq!(shop.get(&crawl).await.ok()["state"], before["state"]);
+    assert_eq!(service.get("/v1/usage?client=news").await.ok()["usage"], json!([]));
+}
+
+#[tokio::test]
+async fn a_crawl_of_several_clients_is_the_admins_but_its_pages_are_theirs() {
+    let (site, service) =
+        (Origin::site([("/", Reply::html("Tea"))]).await, Running::with(TWO).await);
+    let request = json!({"url": site.url("/"), "clients": ["shop", "news"]});
+    let shop = service.caller("shop");
+    shop.post("/v1/crawls", request.clone()).await.refuses(403, "alone");
+    let crawl = service.begin(request).await;
+    service.until(&crawl, "finished").await;
+    shop.get(&crawl).await.refuses(404, "no such crawl");
+    let pages = shop.list("/v1/pages?", "pages").await;
+    assert_eq!(pages.iter().map(|page| &page["client"]).collect::<Vec<_>>(), ["shop"]);
+}
+
+#[tokio::test]
+async fn keys_take_effect_while_it_runs_and_are_kept_as_hashes() {
+    let service = Running::with(Setup { keys: &[], ..TWO }).await;
+    service.get("/v1/crawls").await.ok();
+    let keys = Keys::open(&Location::Folder(service.dir().to_owned())).await.unwrap();
+    let (made, key) = keys.create(Some("shop"), None).await.unwrap();
+    let client = async |request| Answer::to(request).await.ok()["clients"][0]["name"].clone();
+    let status = async |key| service.holding(key).get("/v1/crawls").await.status;
+    eventually("the door to close", async || (status(None).await == 401).then_some(())).await;
+    let bare = |path: &str| service.request(Method::GET, path);
+    for request in [
+        bare("/v1/clients").bearer_auth(&key),
+        bare("/v1/clients").header("x-api-key", &key),
+        bare("/v1/clients").header("cookie", format!("a=b; cutline_key={key}")),
+        bare(&format!("/v1/clients?key={key}")),
+    ] {
+        assert_eq!(client(request).await, "shop");
+    }
+    let (_, second) = keys.create(Some("news"), None).await.unwrap();
+    assert_eq!(status(Some(&second)).await, 200);
+    for file in std::fs::read_dir(service.dir()).unwrap().flatten() {
+        let bytes = std::fs::read(file.path()).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&bytes).contains(&key[key.len() - 20..]));
+    }
+
+    assert!(
+        keys.revoke(&made.id).await.unwrap().is_some()
+            && keys.revoke(&second).await.unwrap().is_some()
+    );
+    eventually("the key to fail", async || (status(Some(&second)).await == 401).then_some(()))
+        .await;
+    assert_eq!([status(Some(&key)).await, status(None).await], [401, 401]);
+    service.get("/healthz").await.ok();
+}
+
+#[tokio::test]
+async fn a_quota_holds_for_fetches_and_crawls_and_across_a_restart() {
+    let site = crate::crawling::site(9).await;
+    let service =
+        Running::with(Setup { clients: "shop.quota.pages_per_day = 5\nnews = {}", ..TWO }).await;
+    let (shop, request) = (service.caller("shop"), json!({"url": site.url("/")}));
+    shop.post("/v1/fetch", request.clone()).await.ok();
+    shop.post("/v1/batches", json!({"urls": vec![site.url("/"); 5]}))
+        .await
+        .refuses(429, "4 of its 5 pages");
+    let crawl = shop.begin(request.clone()).await;
+    let waits =
+        |crawl: &Value| crawl["reason"].as_str().is_some_and(|reason| reason.contains("midnight"));
+    let waiting = eventually("the quota to run out", async || {
+        Some(shop.get(&crawl).await.ok()).filter(waits)
+    })
+    .await;
+    assert_eq!((&waiting["state"], &waiting["progress"]["fetched"]), (&json!("queued"), &json!(4)));
+
+    let service = service.restart().await;
+    let shop = service.caller("shop");
+    for route in ["/v1/fetch", "/v1/crawls"] {
+        shop.post(route, request.clone()).await.refuses(429, "0 of its 5 pages");
+    }
+    service.caller("news").post("/v1/fetch", request.clone()).await.ok();
+
+    service
+        .handle
+        .set_clients(clients("shop.quota.pages_per_day = 50\nnews.quota.bytes_per_day = 10"));
+    assert_eq!(shop.until(&crawl, "finished").await["progress"]["fetched"], 10);
+    let usage = &shop.get("/v1/usage").await.ok()["usage"][0];
+    assert_eq!([&usage["fetches"], &usage["crawled"]], [1, 10]);
+    service.caller("news").post("/v1/fetch", request.clone()).await.refuses(429, "none of its 10");
+
+    service.handle.set_clients(clients(""));
+    shop.post("/v1/fetch", request).await.refuses(403, "no client \"shop\"");
+}

@@ -1,0 +1,75 @@
+//! Following the settings file while a service runs.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use cutline_core::Clients;
+use tokio::{
+    signal::unix::{Signal, SignalKind, signal},
+    time::timeout,
+};
+
+use super::{definition, file};
+
+const POLL: Duration = Duration::from_millis(500);
+
+/// What tells one version of a file from the next.
+type Stamp = Option<(SystemTime, u64)>;
+
+pub(crate) struct SettingsWatch {
+    path: PathBuf,
+    hangup: Signal,
+    loaded: Stamp,
+    /// The settings that are not clients', which hold until a restart.
+    fixed: toml::Table,
+}
+
+impl SettingsWatch {
+    pub(crate) fn new(named: Option<&Path>) -> anyhow::Result<Self> {
+        let path = named.unwrap_or(Path::new(file::DEFAULT)).to_owned();
+        let (hangup, loaded) = (signal(SignalKind::hangup())?, stamp(&path));
+        Ok(Self { path, hangup, loaded, fixed: file::File::load(named)?.settings })
+    }
+
+    /// Calls `apply` with the clients after each change to the file and each SIGHUP, for ever.
+    pub(crate) async fn follow(mut self, apply: impl Fn(Clients)) {
+        let mut before = self.loaded;
+        loop {
+            let is_asked = timeout(POLL, self.hangup.recv()).await.is_ok();
+            let now = stamp(&self.path);
+            // A file that is still changing may be half written.
+            if is_asked || (now != self.loaded && now == before) {
+                self.loaded = now;
+                match self.load() {
+                    Ok(clients) => {
+                        apply(clients);
+                        tracing::info!("the settings were reloaded");
+                    }
+                    Err(error) => {
+                        tracing::error!(error = format!("{error:#}"), "the old settings stay");
+                    }
+                }
+            }
+            before = now;
+        }
+    }
+
+    fn load(&self) -> anyhow::Result<Clients> {
+        let file = file::File::load(Some(&self.path))?;
+        file.apply(definition())?;
+        let keys = file.settings.keys().chain(self.fixed.keys());
+        let changed = keys.filter(|key| file.settings.get(*key) != self.fixed.get(*key));
+        for setting in changed.collect::<std::collections::BTreeSet<_>>() {
+            tracing::warn!(setting, "this setting changes only with a restart");
+        }
+        Ok(file.clients)
+    }
+}
+
+fn stamp(path: &Path) -> Stamp {
+    let facts = fs::metadata(path).ok()?;
+    Some((facts.modified().ok()?, facts.len()))
+}
