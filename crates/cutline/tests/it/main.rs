@@ -11,5 +11,6 @@ mod main_job;
 mod manuals;
 mod markdown;
 mod report;
+mod serve;
 mod settings;
 mod stores;

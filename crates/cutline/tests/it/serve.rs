@@ -1,0 +1,178 @@
+//! `cutline serve` and `cutline keys`, as processes.
+
+use std::{collections::BTreeSet, process::Stdio, time::Duration};
+
+use cutline_testkit::{Origin, Reply};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::TcpStream,
+    process::Child,
+    time::{sleep, timeout},
+};
+
+use crate::harness::Desk;
+
+/// A running service, whose log is `serve.log`.
+pub(crate) struct Served {
+    process: Child,
+    address: String,
+}
+
+impl Served {
+    pub(crate) async fn start(desk: &Desk, more: &[&str]) -> Self {
+        let log = std::fs::File::create(desk.path("serve.log")).unwrap();
+        let mut command = desk.command(&["serve", "--listen", "0", "--allow-net", "127.0.0.1"]);
+        let mut process = command.args(more).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let line =
+            BufReader::new(process.stdout.take().unwrap()).lines().next_line().await.unwrap();
+        let line = line.unwrap_or_else(|| panic!("{}", self::log(desk)));
+        Self { process, address: line.strip_prefix("Listening on http://").unwrap().to_owned() }
+    }
+
+    /// The status and the JSON of the answer to `line`, such as `GET /healthz`.
+    pub(crate) async fn call(&self, line: &str, body: Value) -> (u16, Value) {
+        let (body, mut answer) = (body.to_string(), String::new());
+        let request = format!("{line} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        let mut stream = TcpStream::connect(&self.address).await.unwrap();
+        stream.write_all(request.as_bytes()).await.unwrap();
+        stream.read_to_string(&mut answer).await.unwrap();
+        let (head, body) = answer.split_once("\r\n\r\n").unwrap();
+        (head[9..12].parse().unwrap(), serde_json::from_str(body).unwrap())
+    }
+
+    /// Asks for `path` until the answer is `ready`.
+    pub(crate) async fn until(&self, path: &str, ready: impl Fn(&Value) -> bool) -> Value {
+        eventually(async || {
+            Some(self.call(&format!("GET {path}"), json!({})).await.1).filter(&ready)
+        })
+        .await
+    }
+
+    async fn end(mut self, signal: Signal) -> Option<i32> {
+        kill_process(Pid::from_raw(self.process.id().unwrap() as i32).unwrap(), signal).unwrap();
+        self.process.wait().await.unwrap().code()
+    }
+}
+
+fn log(desk: &Desk) -> String {
+    std::fs::read_to_string(desk.path("serve.log")).unwrap()
+}
+
+async fn eventually<T>(ask: impl AsyncFn() -> Option<T>) -> T {
+    let answer = async {
+        loop {
+            match ask().await {
+                Some(answer) => return answer,
+                None => sleep(Duration::from_millis(25)).await,
+            }
+        }
+    };
+    timeout(Duration::from_secs(120), answer).await.expect("an answer in time")
+}
+
+#[tokio::test]
+async fn kill_9_loses_no_accepted_crawl_and_no_webhook() {
+    const KILLS: usize = 12;
+    let (desk, receiver) = (Desk::new(), Origin::start(|_| Reply::status(204)).await);
+    let (mut sites, mut accepted) = (Vec::new(), BTreeSet::new());
+    for round in 0..KILLS {
+        let site = Origin::start(|seen| match seen.path[1..].parse::<u32>() {
+            Ok(n) => Reply::html(format!("Page {n} <a href=/{}>on</a>", (n + 1) % 20))
+                .delay(Duration::from_millis(30)),
+            Err(_) => Reply::status(404),
+        })
+        .await;
+        let service = Served::start(&desk, &[]).await;
+        let request = json!({"url": site.url("/0"), "webhook": receiver.url("/")});
+        let (status, crawl) = service.call("POST /v1/crawls", request).await;
+        assert_eq!(status, 202, "{crawl}");
+        accepted.insert(crawl["id"].as_str().unwrap().to_owned());
+        // At once, or early, late or at the very end of the crawl.
+        if let Some(page) = [None, Some("/0"), None, Some("/12"), Some("/19")][round % 5] {
+            site.requested(page).await;
+        }
+        service.end(Signal::KILL).await;
+        sites.push(site);
+    }
+
+    let service = Served::start(&desk, &[]).await;
+    for id in &accepted {
+        let path = format!("/v1/crawls/{id}");
+        let crawl = service.until(&path, |crawl| crawl["webhook"]["state"] == "delivered");
+        assert_eq!(crawl.await["state"], "finished");
+    }
+    let reported =
+        receiver.log().into_iter().map(|seen| seen.header("webhook-id").unwrap().to_owned());
+    assert_eq!(reported.collect::<BTreeSet<_>>(), accepted);
+    let pages = desk.export("pages").await;
+    assert_eq!(pages.len(), 20 * KILLS);
+    assert!(pages.iter().all(|page| page["fetch"]["status"] == 200));
+}
+
+#[tokio::test]
+async fn keys_are_made_before_and_while_it_serves_and_reach_no_log() {
+    let desk = Desk::new();
+    desk.write("cutline.toml", "store = 'data'\n[clients.shop]");
+    desk.run(&["keys", "list"]).await.fails(3, "no store");
+    desk.run(&["keys", "create", "--client", "shpo"]).await.fails(2, "did you mean \"shop\"");
+    desk.run(&["keys", "create"]).await.fails(2, "--admin");
+    desk.run(&["serve", "--listen", "0.0.0.0:0"]).await.fails(2, "cutline keys create");
+    let admin = desk.ok(&["keys", "create", "--admin", "--store", "data"]).await.stdout;
+
+    let service = Served::start(&desk, &[]).await;
+    let shop = desk.json(&["keys", "create", "shop", "--label", "Till"]).await;
+    let [admin, id, key] =
+        [admin.trim(), shop["id"].as_str().unwrap(), shop["key"].as_str().unwrap()];
+    let status = async |key| service.call(&format!("GET /v1/usage?key={key}"), json!({})).await.0;
+    assert_eq!([status(admin).await, status(key).await, status(id).await], [200, 200, 401]);
+    desk.ok(&["keys", "revoke", id]).await;
+    eventually(async || (status(key).await == 401).then_some(())).await;
+    desk.run(&["keys", "revoke", "0"]).await.fails(2, "no such key");
+    let listed = desk.ok(&["keys", "list"]).await.stdout;
+    assert!(
+        listed.contains(&format!("{id}  shop     revoked")) && !listed.contains(key),
+        "{listed}"
+    );
+    desk.run(&["serve", "--listen", "0"]).await.fails(3, "is writing");
+
+    assert_eq!(service.end(Signal::TERM).await, Some(0));
+    let log = log(&desk);
+    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(
+        lines.iter().any(|line| line["route"] == "/v1/usage" && line["status"] == 401),
+        "{log}"
+    );
+    assert!(!log.contains(admin) && !log.contains(key));
+}
+
+#[tokio::test]
+async fn keys_leave_a_folder_of_other_files_alone() {
+    let desk = Desk::new();
+    desk.write("notes/a.txt", "Mine");
+    desk.run(&["keys", "create", "--admin", "--store", "notes"]).await.fails(3, "other files");
+    assert_eq!(std::fs::read_dir(desk.path("notes")).unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn settings_reload_and_a_bad_file_keeps_the_old() {
+    let (desk, site) = (Desk::new(), Origin::site([("/", Reply::html("Tea"))]).await);
+    let settings = |limit: &str| {
+        format!("header = '{}=X-Key: 1'\nclients.shop.limit = {limit}", site.url("/"))
+    };
+    desk.write("cutline.toml", settings("1000"));
+    let service = Served::start(&desk, &[]).await;
+    let limit = async || {
+        let request = json!({"url": site.url("/"), "client": "shop"});
+        service.call("POST /v1/fetch", request).await.1["fetch"]["limit"].clone()
+    };
+    assert_eq!(limit().await, 1000);
+
+    desk.write("cutline.toml", settings("20000"));
+    eventually(async || (limit().await == 20_000).then_some(())).await;
+    desk.write("cutline.toml", settings("'plenty'"));
+    eventually(async || log(&desk).contains("cutline.toml, line 2").then_some(())).await;
+    assert_eq!(limit().await, 20_000);
+    assert!(site.log().iter().all(|seen| seen.header("x-key").is_none()));
+}
