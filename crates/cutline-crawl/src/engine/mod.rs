@@ -164,7 +164,8 @@ impl Run<'_> {
             let visit = Visit { task, client: Arc::clone(&lane.client) };
             let (visitor, dropped) = (Arc::clone(&self.engine.visitor), lane.dropped.clone());
             self.visits.spawn(async move {
-                let start = AssertUnwindSafe(visitor.start(&visit)).catch_unwind();
+                // A visit is kilobytes of state, which each layer of a task would copy.
+                let start = AssertUnwindSafe(Box::pin(visitor.start(&visit))).catch_unwind();
                 match dropped.run_until_cancelled(start).await {
                     Some(Ok(step)) => Event::Fetched(visit, step),
                     Some(Err(_)) => {

@@ -240,7 +240,7 @@ impl Visitor {
         let is_sitemap = task.trail.role == Role::Sitemap
             || (self.scope.is_target(&task.url) && discover::is_sitemap(response));
         if !is_sitemap && task.trail.role == Role::Page && self.detail != Detail::Links {
-            return self.platform.read(response, client).await;
+            return Box::pin(self.platform.read(response, client)).await;
         }
         let mut record = examine::answered(response, client);
         if record.state == State::Fetched && is_sitemap {
@@ -265,9 +265,10 @@ impl Visitor {
         if self.detail != Detail::Links {
             if record.role == Role::Page {
                 examine::conclude(&mut record, rendered);
-                self.not_found.check(&self.platform, &mut record, &response, &visit.client).await;
+                let (platform, client) = (&self.platform, &visit.client);
+                Box::pin(self.not_found.check(platform, &mut record, &response, client)).await;
                 let reads_on = self.detail == Detail::Audit;
-                self.platform.audit(&mut record, &response, &visit.client, reads_on).await;
+                Box::pin(platform.audit(&mut record, &response, client, reads_on)).await;
             }
             let Response { url, record: fetch, request_head, head, body, address, .. } = &response;
             let bytes = Capture::response(

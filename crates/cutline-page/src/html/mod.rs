@@ -2,6 +2,7 @@
 
 mod element;
 mod name;
+mod skip;
 mod stack;
 mod tokenizer;
 mod walker;
@@ -9,7 +10,7 @@ mod walker;
 pub(crate) use element::{Element, unescape, words};
 pub(crate) use name::{Name, Traits};
 pub(crate) use tokenizer::{Token, Tokenizer};
-pub(crate) use walker::{Closed, Dialect, Run, Visitor, walk};
+pub(crate) use walker::{Closed, Dialect, Run, Visitor, skim, walk};
 
 /// A range of bytes in the decoded text.
 pub(crate) type Span = std::ops::Range<usize>;

@@ -230,6 +230,31 @@ static TABLE: [Name; SLOTS] = {
     table
 };
 
+/// For each hash of the three bytes after a `<`, whether a name that bears on links has it.
+static LINK_PREFIXES: [bool; SLOTS] = {
+    let mut table = [false; SLOTS];
+    let mut rest = NAMES;
+    while let [(name, Key(key), _), tail @ ..] = rest {
+        if name.bears_on_links() {
+            let [first, second, third, ..] = (*key << (key.leading_zeros() / 8 * 8)).to_be_bytes();
+            table[prefix_slot([first, second, third])] = true;
+        }
+        rest = tail;
+    }
+    table
+};
+
+const fn prefix_slot([first, second, third]: [u8; 3]) -> usize {
+    let letters = u32::from_le_bytes([first, second, third, 0]) & 0x1F1F1F;
+    (letters.wrapping_mul(0x9E37_79B1) >> (u32::BITS - SLOTS.ilog2())) as usize
+}
+
+/// False only if these bytes after a `<` start no comment, and no tag that bears on links.
+#[inline(always)]
+pub(super) fn may_bear_on_links(start: [u8; 3]) -> bool {
+    matches!(start[0], b'a' | b'A' | b'!') || LINK_PREFIXES[prefix_slot(start)]
+}
+
 impl Name {
     pub(super) const COUNT: usize = NAMES.len();
 
@@ -248,6 +273,13 @@ impl Name {
     #[inline]
     pub(crate) fn is(self, traits: Traits) -> bool {
         NAMES[self as usize].2.0 & traits.0 != 0
+    }
+
+    /// Whether it is a link or a signal to crawlers, or changes how what follows is read.
+    pub(crate) const fn bears_on_links(self) -> bool {
+        use Name::*;
+        matches!(self, A | Area | Base | Frame | Link | Meta | Math | Noscript | Svg | Template)
+            || NAMES[self as usize].2.0 & Traits::RAW.0 != 0
     }
 
     /// 1 to 6, for a heading.

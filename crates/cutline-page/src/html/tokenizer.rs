@@ -77,6 +77,11 @@ impl<'a> Tokenizer<'a> {
         }
     }
 
+    /// Moves past tokens that bear on no link, as far as that can be told quickly.
+    pub(super) fn skip(&mut self) {
+        self.at = super::skip::skip(self.input, self.at);
+    }
+
     /// Takes the content of the element just started as text, up to its end tag.
     pub(crate) fn raw_text(&mut self, tag: &Tag) -> Span {
         let start = self.at;

@@ -39,8 +39,8 @@ pub fn read_links(source: &Source<'_>) -> Document {
         return read_headers(source);
     }
     let decoded = Decoded::new(source.body, encoding_of(source), Grain::Tags);
-    let mut pass = LinksOnly { signals: Signals::new(source), references: Vec::with_capacity(64) };
-    html::walk(&decoded.text, source.dialect(), &mut pass);
+    let new = || LinksOnly { signals: Signals::new(source), references: Vec::with_capacity(64) };
+    let pass = html::skim(&decoded.text, source.dialect(), new);
 
     let mut document = Document::default();
     let mut resolver = pass.signals.resolver(&decoded);

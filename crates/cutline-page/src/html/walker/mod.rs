@@ -4,6 +4,9 @@
 //! order, and a formatting element that a block interrupts is not opened again.
 
 mod endings;
+mod skim;
+
+pub(crate) use skim::skim;
 
 use super::stack::{Level, Space, Stack};
 use super::tokenizer::{Tag, Token, Tokenizer};
@@ -51,8 +54,7 @@ pub(crate) trait Visitor<'a> {
 
 /// Shows `html` to `visitor`.
 pub(crate) fn walk<'a>(html: &'a str, dialect: Dialect, visitor: &mut impl Visitor<'a>) {
-    let head = Head::Open { end_tag_seen: false };
-    let mut walker = Walker { html, dialect, visitor, stack: Stack::new(), head, template: 0 };
+    let mut walker = Walker::new(html, dialect, visitor);
     walker.run(0..html.len());
     walker.close(1, html.len(), html.len());
 }
@@ -83,7 +85,12 @@ struct Walker<'a, 'v, V> {
     template: Level,
 }
 
-impl<'a, V: Visitor<'a>> Walker<'a, '_, V> {
+impl<'a, 'v, V: Visitor<'a>> Walker<'a, 'v, V> {
+    fn new(html: &'a str, dialect: Dialect, visitor: &'v mut V) -> Self {
+        let head = Head::Open { end_tag_seen: false };
+        Self { html, dialect, visitor, stack: Stack::new(), head, template: 0 }
+    }
+
     fn run(&mut self, span: Span) {
         let mut tokens = Tokenizer::new(self.html.as_bytes(), span);
         loop {
