@@ -53,6 +53,6 @@ pub use inspect::{InspectOptions, Inspection};
 pub use options::CrawlOptions;
 pub use platform::{Platform, PlatformOptions};
 pub use progress::{Ending, Progress, Summary};
-pub use reindex::reindex;
+pub use reindex::{reindex, reindex_cluster};
 pub use scope::{Pattern, PatternError};
 pub use target::{Target, TargetError};

@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 use cutline_core::{Clients, record::PageRecord};
 use cutline_page::{Kind, Source};
-use cutline_store::{StoreError, archive::Archived};
+use cutline_store::{
+    StoreError,
+    archive::Archived,
+    cluster::{self, ClusterOptions},
+};
 use tokio::{runtime::Handle, task::spawn_blocking};
 use url::Url;
 
@@ -18,9 +22,23 @@ pub async fn reindex(
     dir: impl Into<PathBuf>,
     clients: &Clients,
 ) -> Result<u64, StoreError> {
-    let (dir, clients, pdf, runtime) =
-        (dir.into(), clients.clone(), platform.pdf.clone(), Handle::current());
-    let reread = move |record: &mut PageRecord, Archived { headers, body, dom, .. }| {
+    let (dir, reread) = (dir.into(), rereader(platform, clients));
+    on_a_thread(move || cutline_store::reindex(&dir, reread)).await
+}
+
+/// As [`reindex`], for a cluster's store. Other nodes build their index anew at their next search.
+pub async fn reindex_cluster(
+    platform: &Platform,
+    store: ClusterOptions,
+    clients: &Clients,
+) -> Result<u64, StoreError> {
+    let reread = rereader(platform, clients);
+    on_a_thread(move || cluster::reindex(&store, reread)).await
+}
+
+fn rereader(platform: &Platform, clients: &Clients) -> impl Fn(&mut PageRecord, Archived) + use<> {
+    let (clients, pdf, runtime) = (clients.clone(), platform.pdf.clone(), Handle::current());
+    move |record, Archived { headers, body, dom, .. }| {
         let (Ok(url), Ok(client)) = (Url::parse(&record.url), clients.get(&record.client)) else {
             return;
         };
@@ -35,7 +53,10 @@ pub async fn reindex(
             let source = examine::dom(&url, &dom, &headers, &client);
             record.rendered = Some(cutline_page::read_rendered(&source));
         }
-    };
-    let done = spawn_blocking(move || cutline_store::reindex(&dir, reread)).await;
+    }
+}
+
+async fn on_a_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let done = spawn_blocking(work).await;
     done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }

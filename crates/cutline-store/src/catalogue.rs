@@ -270,3 +270,10 @@ pub struct Lease {
     /// When the lane has more; `None` if that depends on reports.
     pub more_at: Option<Timestamp>,
 }
+
+impl Lease {
+    /// A lease with these fields.
+    pub fn new(lane: LaneId, tasks: Vec<Task>, more_at: Option<Timestamp>) -> Self {
+        Self { lane, tasks, more_at }
+    }
+}

@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
-use cutline_core::record::Cause;
+use cutline_core::record::{Cause, State};
+
+use crate::ChangeKind;
 
 /// One client's page that asks to be indexed.
 #[derive(Debug, Clone)]
@@ -23,8 +25,39 @@ pub(crate) fn reason(cause: Cause, original: &str) -> String {
     }
 }
 
+/// A change to a page that settling calls for.
+#[derive(Debug)]
+pub(crate) struct Correction {
+    /// Its place among the candidates.
+    pub(crate) page: usize,
+    pub(crate) state: State,
+    pub(crate) cause: Option<Cause>,
+    pub(crate) reason: Option<String>,
+    pub(crate) change: Option<ChangeKind>,
+}
+
+/// Settles `pages`, given the reason with which each is stored: none, if it is indexed.
+pub(crate) fn corrections<'a>(
+    pages: &[Candidate],
+    stored: impl Iterator<Item = Option<&'a str>>,
+) -> Vec<Correction> {
+    let verdicts = settle(pages);
+    let correct = |(page, stored): (usize, Option<&str>)| {
+        let verdict = verdicts[page];
+        let reason = verdict.map(|(cause, original)| reason(cause, &pages[original].url));
+        let (state, change) = match (stored, &reason) {
+            (_, None) => (State::Indexed, Some(ChangeKind::New)),
+            (None, Some(_)) => (State::Duplicate, Some(ChangeKind::Removed)),
+            (Some(_), Some(_)) => (State::Duplicate, None),
+        };
+        let cause = verdict.map(|(cause, _)| cause);
+        (stored != reason.as_deref()).then_some(Correction { page, state, cause, reason, change })
+    };
+    stored.enumerate().filter_map(correct).collect()
+}
+
 /// For each page, why it is a duplicate and of which; `None` if it is indexed.
-pub(crate) fn settle(pages: &[Candidate]) -> Vec<Option<(Cause, usize)>> {
+fn settle(pages: &[Candidate]) -> Vec<Option<(Cause, usize)>> {
     let by_url: HashMap<&str, usize> = pages.iter().zip(0..).map(|(p, i)| (&*p.url, i)).collect();
     let canonical: Vec<_> =
         pages.iter().map(|p| by_url.get(p.canonical.as_deref()?).copied()).collect();

@@ -2,7 +2,7 @@
 
 use std::{error::Error, io, path::PathBuf};
 
-use crate::{archive::ArchiveError, folder::FORMAT, index::IndexError};
+use crate::{archive::ArchiveError, cluster::ClusterError, folder::FORMAT, index::IndexError};
 
 /// Why the store cannot do its work.
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +47,9 @@ pub enum StoreError {
     /// The index failed.
     #[error("the store's index failed; `cutline reindex` builds it anew")]
     Index(#[source] IndexError),
+    /// A cluster's database or archive cannot be used.
+    #[error(transparent)]
+    Cluster(#[from] ClusterError),
 }
 
 impl StoreError {

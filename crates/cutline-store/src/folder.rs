@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::StoreError;
+use crate::{
+    StoreError,
+    cluster::{self, ClusterError},
+};
 
 /// The version of the store's format that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
@@ -26,6 +29,11 @@ pub(crate) struct WriteLock(#[expect(dead_code, reason = "held for its lock")] F
 impl Folder {
     /// Checks the format of the store at `dir`, touching nothing.
     pub(crate) fn open(dir: &Path) -> Result<Self, StoreError> {
+        // No folder or message is to be named after a password.
+        if cluster::is_url(&dir.to_string_lossy()) {
+            let advice = "this needs a store in a folder, and was given a database's URL";
+            return Err(ClusterError::Setting(advice.to_owned()).into());
+        }
         let path = dir.join(FORMAT_FILE);
         let text = match fs::read_to_string(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),

@@ -2,16 +2,19 @@
 //!
 //! The catalogue is the truth. It says where the archive ends, and the index follows its feed of
 //! changes. A crawl writes through the [`Catalogue`](catalogue::Catalogue) trait, which
-//! [`EmbeddedCatalogue`] implements for a folder; a [`Store`] reads that folder, at any time.
+//! [`EmbeddedCatalogue`] implements for a folder and the module [`cluster`] for many machines. A
+//! [`Store`] reads either, at any time.
 
 pub mod archive;
 pub mod catalogue;
+pub mod cluster;
 mod duplicates;
 mod embedded;
 mod error;
 mod folder;
 pub mod index;
 mod page;
+mod rules;
 mod store;
 mod tally;
 

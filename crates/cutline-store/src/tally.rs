@@ -7,6 +7,20 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
+use crate::StoreError;
+
+/// How many URLs stand as examples of a [`Group`].
+pub(crate) const EXAMPLES: usize = 3;
+
+/// What decides where a URL is counted.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Kind {
+    pub(crate) state: State,
+    pub(crate) cause: Option<Cause>,
+    pub(crate) cut: bool,
+    pub(crate) stale: bool,
+}
+
 /// The URLs of some clients, counted.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -25,6 +39,28 @@ impl Tally {
     /// How many URLs are in `state`.
     pub fn count(&self, state: State) -> u64 {
         self.states.get(&state).copied().unwrap_or_default()
+    }
+
+    /// Counts URLs of one kind, asking for an example only where one is lacking.
+    pub(crate) fn add(
+        &mut self,
+        Kind { state, cause, cut, stale }: Kind,
+        count: u64,
+        example: impl Fn() -> Result<Option<Example>, StoreError>,
+    ) -> Result<(), StoreError> {
+        *self.states.entry(state).or_default() += count;
+        let groups = [
+            cause.map(|cause| self.causes.entry(cause).or_default()),
+            (cut && state != State::Redirected).then_some(&mut self.cut),
+            stale.then_some(&mut self.stale),
+        ];
+        for group in groups.into_iter().flatten() {
+            group.count += count;
+            if group.examples.len() < EXAMPLES {
+                group.examples.extend(example()?);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::{fmt, io, process::ExitCode};
 
+use cutline_store::{StoreError, cluster::ClusterError};
+
 use crate::output::messages;
 
 const USAGE: u8 = 2;
@@ -34,9 +36,18 @@ pub(crate) fn report(outcome: anyhow::Result<ExitCode>) -> ExitCode {
         Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
         Err(error) => {
             messages::error(&format!("{error:#}"));
-            ExitCode::from(if error.is::<Usage>() { USAGE } else { NOT_DONE })
+            let is_usage = error.is::<Usage>() || error.chain().any(is_wrong_setting);
+            ExitCode::from(if is_usage { USAGE } else { NOT_DONE })
         }
     }
+}
+
+fn is_wrong_setting(error: &(dyn std::error::Error + 'static)) -> bool {
+    use ClusterError::{NoArchive, OtherArchive, Setting};
+    matches!(
+        error.downcast_ref(),
+        Some(StoreError::Cluster(Setting(_) | NoArchive | OtherArchive { .. }))
+    )
 }
 
 fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {

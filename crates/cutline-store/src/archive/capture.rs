@@ -16,7 +16,7 @@ pub struct Capture {
     url: String,
     client: String,
     response_id: String,
-    pub(super) bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl Capture {

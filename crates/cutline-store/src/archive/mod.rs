@@ -16,8 +16,10 @@ use std::{fmt, io};
 
 pub use capture::Capture;
 pub use reader::{Archived, copy_to, read};
+pub(crate) use reader::{files, unpack};
 use serde::{Deserialize, Serialize};
 pub use writer::ArchiveWriter;
+pub(crate) use writer::warcinfo;
 
 /// A segment ends before it would pass this size, unless one fetch alone does: the 1 GB that
 /// WARC 1.1 recommends.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 use http::HeaderMap;
@@ -34,7 +34,7 @@ pub fn read(dir: impl AsRef<Path>, location: Location) -> Result<Archived, Archi
     archived.ok_or(ArchiveError::Damaged { path, offset: location.offset })
 }
 
-fn unpack(stored: &[u8]) -> Option<Archived> {
+pub(crate) fn unpack(stored: &[u8]) -> Option<Archived> {
     let mut records = Vec::new();
     MultiGzDecoder::new(stored).read_to_end(&mut records).ok()?;
     let mut records = &records[..];
@@ -55,12 +55,7 @@ pub fn copy_to(
     up_to: Position,
     out: &mut dyn Write,
 ) -> Result<(), ArchiveError> {
-    let dir = dir.as_ref();
-    segment::require(dir, up_to)?;
-    let earlier = (0..up_to.segment).map(|segment| (segment, u64::MAX));
-    let last = (up_to.offset > 0).then_some((up_to.segment, up_to.offset));
-    for (segment, length) in earlier.chain(last) {
-        let path = segment::path(dir, segment);
+    for (path, length) in files(dir.as_ref(), up_to)? {
         let file = File::open(&path).map_err(at(&path))?;
         let mut file = BufReader::with_capacity(1 << 16, file.take(length));
         while let bytes @ [_, ..] = file.fill_buf().map_err(at(&path))? {
@@ -70,4 +65,16 @@ pub fn copy_to(
         }
     }
     Ok(())
+}
+
+/// The segments as far as `up_to`, each with the number of its bytes that count.
+pub(crate) fn files(dir: &Path, up_to: Position) -> Result<Vec<(PathBuf, u64)>, ArchiveError> {
+    segment::require(dir, up_to)?;
+    let mut files = Vec::new();
+    for path in (0..up_to.segment).map(|segment| segment::path(dir, segment)) {
+        let length = path.metadata().map_err(at(&path))?.len();
+        files.push((path, length));
+    }
+    files.extend((up_to.offset > 0).then(|| (segment::path(dir, up_to.segment), up_to.offset)));
+    Ok(files)
 }

@@ -63,7 +63,7 @@ impl ArchiveWriter {
             self.end = next;
         }
         if self.end.offset == 0 {
-            self.write(&warcinfo(self.end.segment))?;
+            self.write(&warcinfo(&segment::name(self.end.segment)))?;
         }
         let Position { segment, offset } = self.end;
         self.write(&capture.bytes)?;
@@ -100,10 +100,10 @@ fn open_at(dir: &Path, end: Position) -> Result<(PathBuf, File), ArchiveError> {
     Ok((path, file))
 }
 
-fn warcinfo(segment: u32) -> Vec<u8> {
+pub(crate) fn warcinfo(file: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
     Header::new("warcinfo", &new_id(), Timestamp::now())
-        .field("WARC-Filename", segment::name(segment))
+        .field("WARC-Filename", file)
         .field("Content-Type", "application/warc-fields")
         .write(WARCINFO.as_bytes(), &mut bytes);
     bytes

@@ -15,7 +15,10 @@ use super::{
     directory::{Directory, Key},
     sql::{Cached, Named, name},
 };
-use crate::catalogue::{CrawlId, Discovery, Lane, LaneId, Lease, Plan, Task, Trail};
+use crate::{
+    catalogue::{CrawlId, Discovery, Lane, LaneId, Lease, Plan, Task, Trail},
+    rules::{self, IS_CONFIRMABLE, IS_DUE, IS_REVISITED},
+};
 
 /// The frontier of the crawl that is running.
 #[derive(Debug)]
@@ -185,12 +188,13 @@ impl Frontier {
         let mut queue = db.prepare_cached(
             "SELECT depth, url, due, attempts FROM queue WHERE lane = ? ORDER BY depth, url",
         )?;
-        let mut details = db.prepare_cached(
+        let mut details = db.prepare_cached(&format!(
             "SELECT path, role, monotony,
                     coalesce(referrer_url, (SELECT url FROM addresses WHERE id = urls.referrer)),
-                    coalesce(recipe = ? AND detail >= ? AND NOT faulty, 0)
-             FROM urls LEFT JOIN pages ON pages.lane = urls.lane AND pages.url = id WHERE id = ?",
-        )?;
+                    {IS_CONFIRMABLE}
+             FROM (SELECT ? AS recipe, ? AS detail) AS plan, urls
+             LEFT JOIN pages ON pages.lane = urls.lane AND pages.url = id WHERE id = ?"
+        ))?;
         let mut rows = queue.query([id.0])?;
         let (mut level, mut more_at) = (None, None::<i64>);
         while let Some(row) = rows.next()? {
@@ -232,14 +236,15 @@ impl Frontier {
 
     /// Queues the pages that have not been checked for `interval`, doubled for each step of calm.
     pub(super) fn queue_due(&mut self, db: &Connection, interval: Duration) -> Result<()> {
-        let interval = i64::try_from(interval.as_millis()).unwrap_or(i64::MAX).min(1 << 40);
+        let requeue = format!(
+            "INSERT OR IGNORE INTO queue (lane, depth, url)
+             SELECT pages.lane, depth, id
+             FROM (SELECT ? AS period, ? AS now) AS watch, pages JOIN urls ON id = url
+             WHERE pages.lane = ? AND {IS_DUE}"
+        );
         for Adopted { lane, .. } in self.adopted.values() {
-            let added = db.run(
-                "INSERT OR IGNORE INTO queue (lane, depth, url)
-                 SELECT pages.lane, depth, id FROM pages JOIN urls ON id = url
-                 WHERE pages.lane = ? AND state != 'skipped' AND checked + (? << calm) <= ?",
-                [lane.id.0, interval, Timestamp::now().as_millisecond()],
-            )?;
+            let row = [rules::period(interval), Timestamp::now().as_millisecond(), lane.id.0];
+            let added = db.run(&requeue, row)?;
             if added > 0 {
                 self.queued += added as u64;
                 self.stirred.insert(lane.id, lane.clone());
@@ -257,9 +262,7 @@ impl Frontier {
         Ok(())
     }
 
-    /// Takes a lane into the crawl, and queues those of its pages that the plan visits again: what
-    /// failed; what another crawl skipped or found blocked; what was stored with less detail or
-    /// other settings; and on a refresh, the rest. A crawl for links leaves fuller records alone.
+    /// Takes a lane into the crawl, and queues those of its pages that the plan visits again.
     fn adopt(&mut self, db: &Connection, id: i64) -> Result<()> {
         if self.plan.alone {
             self.set_aside(db, id)?;
@@ -269,16 +272,13 @@ impl Frontier {
         let (client, origin): (Arc<str>, Arc<str>) =
             claim.query_row([self.crawl.0, id], |row| row.try_into())?;
         db.run(
-            "INSERT OR IGNORE INTO queue (lane, depth, url)
-             SELECT pages.lane, depth, id FROM pages JOIN urls ON id = url
-             WHERE :requeues AND pages.lane = :lane AND CASE
-                WHEN state = 'failed' THEN 1
-                WHEN detail > 0 AND :detail = 0 THEN 0
-                WHEN faulty OR refresh_error IS NOT NULL THEN 1
-                WHEN pages.crawl = :crawl THEN 0
-                WHEN state IN ('skipped', 'blocked') THEN cause != 'nofollow'
-                ELSE :refresh OR detail < :detail OR recipe != :recipe
-             END",
+            &format!(
+                "INSERT OR IGNORE INTO queue (lane, depth, url)
+                 SELECT pages.lane, depth, id
+                 FROM (SELECT :crawl AS crawl, :detail AS detail, :recipe AS recipe, :refresh AS refresh) AS plan,
+                      pages JOIN urls ON id = url
+                 WHERE :requeues AND pages.lane = :lane AND {IS_REVISITED}"
+            ),
             named_params! {
                 ":requeues": self.plan.refresh || !self.plan.alone,
                 ":lane": id,
@@ -302,9 +302,9 @@ impl Frontier {
         if db.first("SELECT 1 FROM lanes WHERE id = ? AND crawl != ?", row, |_| Ok(()))?.is_some() {
             db.run(
                 "INSERT OR IGNORE INTO pages (lane, url, crawl, checked, calm, state, cause, reason, cut, faulty)
-                 SELECT lane, url, 0, 0, 0, 'skipped', 'out-of-scope', 'the crawl that queued it ended first', 0, 0
+                 SELECT lane, url, 0, 0, 0, 'skipped', 'out-of-scope', ?, 0, 0
                  FROM queue WHERE lane = ?",
-                [lane],
+                params![rules::LEFT_BEHIND, lane],
             )?;
             db.run("DELETE FROM queue WHERE lane = ?", [lane])?;
         }

@@ -1,17 +1,13 @@
 //! What is kept between runs besides pages.
 
-use cutline_core::{pace::HostSample, robots::RobotsCopy};
-use jiff::{SignedDuration, Timestamp};
+use cutline_core::pace::HostSample;
 use rusqlite::{Connection, Result, params};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::sql::{Cached, Json};
-use crate::{archive::Position, catalogue::Memory};
+use crate::{archive::Position, catalogue::Memory, rules};
 
-/// How long the history of the hosts' pace is kept.
-const SAMPLES_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
-
-pub(super) fn load(db: &Connection) -> Result<Memory> {
+pub(crate) fn load(db: &Connection) -> Result<Memory> {
     Ok(Memory {
         hosts: recall(db, "host")?,
         robots: recall(db, "robots")?,
@@ -26,14 +22,8 @@ pub(super) fn save(db: &Connection, memory: &Memory, samples: &[HostSample]) -> 
     for copy in &memory.robots {
         let key = format!("{} {}", copy.origin, copy.user_agent);
         let stored = "SELECT value FROM memory WHERE kind = 'robots' AND key = ?";
-        match db.first(stored, [&key], |row| row.get::<_, Json<RobotsCopy>>(0))? {
-            // News of a failure must not cost the last good copy.
-            Some(Json(mut good)) if copy.fetched_at.is_none() => {
-                good.failing_since = copy.failing_since;
-                keep(db, "robots", &key, &good)?;
-            }
-            _ => keep(db, "robots", &key, copy)?,
-        }
+        let stored = db.first(stored, [&key], |row| row.get(0).map(|Json(copy)| copy))?;
+        keep(db, "robots", &key, &rules::robots_to_keep(stored, copy))?;
     }
     for landing @ (from, to) in &memory.landings {
         keep(db, "landing", &format!("{from} {to}"), landing)?;
@@ -46,16 +36,15 @@ pub(super) fn save(db: &Connection, memory: &Memory, samples: &[HostSample]) -> 
 }
 
 pub(super) fn forget_old_samples(db: &Connection) -> Result<usize> {
-    let oldest = (Timestamp::now() - SAMPLES_KEPT).as_millisecond();
     db.run(
         "DELETE FROM host_samples
          WHERE rowid < (SELECT rowid FROM host_samples WHERE at >= ? ORDER BY rowid LIMIT 1)",
-        [oldest],
+        [rules::oldest_sample()],
     )
 }
 
 /// Where the archive ended at the last checkpoint.
-pub(super) fn archive_end(db: &Connection) -> Result<Option<Position>> {
+pub(crate) fn archive_end(db: &Connection) -> Result<Option<Position>> {
     Ok(recall(db, "archive")?.pop())
 }
 

@@ -4,14 +4,14 @@ mod directory;
 mod feed;
 mod filter;
 mod frontier;
-mod memory;
+pub(crate) mod memory;
 mod pages;
 mod read;
 mod reader;
 mod repair;
 mod scan;
 mod settle;
-mod sql;
+pub(crate) mod sql;
 mod writer;
 
 use std::{path::PathBuf, sync::Arc};

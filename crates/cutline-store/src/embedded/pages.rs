@@ -13,12 +13,9 @@ use crate::{
     ChangeKind, Detail, Page, StoreError,
     archive::{ArchiveWriter, Location},
     catalogue::CrawlId,
-    duplicates,
     page::Content,
+    rules::{self, CALMEST, Previous, Verdict},
 };
-
-/// The most that a page's revisit interval is doubled.
-const CALMEST: u8 = 8;
 
 /// Who writes a page, and how it was made.
 #[derive(Debug, Clone, Copy)]
@@ -29,15 +26,6 @@ pub(super) struct Author<'a> {
     pub(super) recipe: Option<i64>,
 }
 
-/// What was stored before.
-struct Previous {
-    state: State,
-    calm: u8,
-    revision: Option<i64>,
-    /// The detail of its record, if it is a whole answer from the server.
-    good_copy: Option<u8>,
-}
-
 pub(super) fn write(
     db: &Connection,
     directory: &Directory,
@@ -45,7 +33,7 @@ pub(super) fn write(
     feed: &mut Feed,
     author: Author<'_>,
     key: Key,
-    mut page: Page,
+    page: Page,
 ) -> Result<(), StoreError> {
     let previous = db.first(
         "SELECT state, calm, revision, iif(faulty, NULL, detail) FROM pages WHERE lane = ? AND url = ?",
@@ -55,33 +43,15 @@ pub(super) fn write(
             Ok(Previous { state, calm, revision, good_copy })
         },
     )?;
-    if let Some(detail) = previous.as_ref().and_then(|previous| previous.good_copy) {
-        // Neither a failure, a narrower scope nor a crawl for links replaces a good copy.
-        let is_poorer = author.detail == Detail::Links && detail > Detail::Links as u8;
-        if page.fault.is_some() || page.state == State::Skipped || is_poorer {
-            db.run(
-                "UPDATE pages SET crawl = ?, checked = ?, calm = 0, refresh_error = ? WHERE lane = ? AND url = ?",
-                params![author.crawl.0, Timestamp::now().as_millisecond(), page.fault, key.lane, key.url],
-            )?;
-            return Ok(());
-        }
-    }
-
-    let was_indexed = previous.as_ref().is_some_and(|previous| previous.state == State::Indexed);
-    let revision = page.content.as_ref().map(|content| content.revision);
-    let same = previous.as_ref().is_some_and(|previous| previous.revision == revision);
-    if let Some(content) = page.content.as_ref().filter(|_| !(same && was_indexed))
-        && let Some((cause, original)) =
-            indexed_original(db, directory, author.client, key, content)?
-    {
-        page.state = State::Duplicate;
-        page.cause = Some(cause);
-        page.reason = Some(duplicates::reason(cause, &original));
-    }
-    let calm = match &previous {
-        Some(previous) if same && previous.state == page.state => CALMEST.min(previous.calm + 1),
-        Some(previous) => previous.calm / 2,
-        None => 0,
+    let original = |content: &Content| indexed_original(db, directory, author.client, key, content);
+    let Some(Verdict { state, cause, reason, calm, change }) =
+        rules::judge(previous, &page, author.detail, original)?
+    else {
+        db.run(
+            "UPDATE pages SET crawl = ?, checked = ?, calm = 0, refresh_error = ? WHERE lane = ? AND url = ?",
+            params![author.crawl.0, Timestamp::now().as_millisecond(), page.fault, key.lane, key.url],
+        )?;
+        return Ok(());
     };
     let has_record = page.record.is_some();
     db.run(
@@ -92,15 +62,15 @@ pub(super) fn write(
             author.crawl.0,
             Timestamp::now().as_millisecond(),
             calm,
-            name(page.state),
-            page.cause.map(name),
-            page.reason,
+            name(state),
+            cause.map(name),
+            reason,
             page.cut,
             page.fault.is_some(),
             has_record.then_some(author.detail as u8),
             author.recipe.filter(|_| has_record),
             page.content.as_ref().map(|content| content.fingerprint),
-            revision,
+            page.content.as_ref().map(|content| content.revision),
             page.content.as_ref().and_then(|content| content.canonical.as_deref()),
         ],
     )?;
@@ -116,12 +86,10 @@ pub(super) fn write(
         write_record(db, key, record, location)?;
     }
 
-    match page.content.filter(|_| page.state == State::Indexed) {
-        Some(_) if was_indexed && same => Ok(()),
-        Some(content) if was_indexed => feed.put(db, key, ChangeKind::Changed, content.entry),
-        Some(content) => feed.put(db, key, ChangeKind::New, content.entry),
-        None if was_indexed => feed.remove(db, key, page.reason.as_deref()),
-        None => Ok(()),
+    match (change, page.content) {
+        (Some(ChangeKind::Removed), _) => feed.remove(db, key, reason.as_deref()),
+        (Some(kind), Some(content)) => feed.put(db, key, kind, content.entry),
+        _ => Ok(()),
     }
 }
 

@@ -4,10 +4,7 @@ use cutline_core::record::{Cause, PageRecord, State};
 use rusqlite::{Connection, Row};
 
 use super::sql::{Cached, Json, Named};
-use crate::{Example, Group, StoreError, Tally, archive::Location, page};
-
-/// How many URLs stand as examples of a [`Group`].
-const EXAMPLES: usize = 3;
+use crate::{Example, StoreError, Tally, archive::Location, page, tally::Kind};
 
 /// The query whose row [`from_row`] reads.
 const RECORD: &str = "
@@ -63,16 +60,8 @@ pub(super) fn tally(db: &Connection, clients: &[&str]) -> Result<Tally, StoreErr
     while let Some(row) = rows.next()? {
         let (id, Named(state), cause, cut, stale): (_, _, Option<Named<Cause>>, bool, bool) =
             row.try_into()?;
-        *tally.states.entry(state).or_default() += 1;
-        if let Some(Named(cause)) = cause {
-            add(db, tally.causes.entry(cause).or_default(), id)?;
-        }
-        if cut && state != State::Redirected {
-            add(db, &mut tally.cut, id)?;
-        }
-        if stale {
-            add(db, &mut tally.stale, id)?;
-        }
+        let kind = Kind { state, cause: cause.map(|Named(cause)| cause), cut, stale };
+        tally.add(kind, 1, || example(db, id))?;
     }
     let count = format!("SELECT coalesce(sum(urls), 0) FROM lanes WHERE id IN ({LANES})");
     let known: i64 = db.query_row(&count, [Json(clients)], |row| row.get(0))?;
@@ -81,12 +70,10 @@ pub(super) fn tally(db: &Connection, clients: &[&str]) -> Result<Tally, StoreErr
     Ok(tally)
 }
 
-fn add(db: &Connection, group: &mut Group, id: i64) -> Result<(), StoreError> {
-    group.count += 1;
-    if group.examples.len() < EXAMPLES
-        && let Some(PageRecord { url, reason, refresh_error, referrer, .. }) = record(db, id)?
-    {
-        group.examples.push(Example { url, reason: refresh_error.or(reason), referrer });
-    }
-    Ok(())
+fn example(db: &Connection, id: i64) -> Result<Option<Example>, StoreError> {
+    Ok(record(db, id)?.map(|PageRecord { url, reason, refresh_error, referrer, .. }| Example {
+        url,
+        reason: refresh_error.or(reason),
+        referrer,
+    }))
 }

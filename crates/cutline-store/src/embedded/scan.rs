@@ -1,17 +1,14 @@
 //! Walks the catalogue's tables from a cursor, by their keys alone.
 
 use cutline_core::pace::HostSample;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
 
 use super::sql::{Cached, Json, Named};
 use crate::{
     Change, Cursor, StoreError,
-    store::{Met, host_of},
+    store::{DISORDER_MS, Met, host_of},
 };
-
-/// Samples are stored in order of time, give or take this much.
-const DISORDER: SignedDuration = SignedDuration::from_mins(10);
 
 /// Sorts after any name or origin.
 pub(super) const LAST: &str = "\u{10ffff}";
@@ -132,7 +129,7 @@ pub(super) fn samples(
 
 /// Found by bisection, since the times have no index.
 pub(super) fn sample_before(db: &Connection, since: Timestamp) -> Result<i64> {
-    let since = since.as_millisecond() - DISORDER.as_millis() as i64;
+    let since = since.as_millisecond() - DISORDER_MS;
     let last = "SELECT coalesce(max(rowid), 0) FROM host_samples";
     let (mut low, mut high): (i64, i64) = (0, db.query_row(last, [], |row| row.get(0))?);
     while low < high {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     ChangeKind, StoreError,
-    duplicates::{self, Candidate},
+    duplicates::{self, Candidate, Correction},
     index::Entry,
 };
 
@@ -44,29 +44,20 @@ pub(super) fn settle(
                 },
             )?;
         }
-        for ((key, old_reason), verdict) in rows.into_iter().zip(duplicates::settle(&candidates)) {
-            let reason = verdict
-                .map(|(cause, original)| duplicates::reason(cause, &candidates[original].url));
-            if reason == old_reason {
-                continue;
-            }
-            let state = if reason.is_some() { State::Duplicate } else { State::Indexed };
+        let reasons = rows.iter().map(|(_, reason)| reason.as_deref());
+        for correction in duplicates::corrections(&candidates, reasons) {
+            let Correction { page, state, cause, reason, change } = correction;
+            let key = rows[page].0;
             db.run(
                 "UPDATE pages SET state = ?, cause = ?, reason = ? WHERE lane = ? AND url = ?",
-                params![
-                    name(state),
-                    verdict.map(|(cause, _)| name(cause)),
-                    reason,
-                    key.lane,
-                    key.url
-                ],
+                params![name(state), cause.map(name), reason, key.lane, key.url],
             )?;
-            if old_reason.is_none() {
+            if change == Some(ChangeKind::Removed) {
                 feed.remove(db, key, reason.as_deref())?;
-            } else if reason.is_none()
+            } else if let Some(kind) = change
                 && let Some(entry) = read::record(db, key.url)?.as_ref().and_then(Entry::of)
             {
-                feed.put(db, key, ChangeKind::New, entry)?;
+                feed.put(db, key, kind, entry)?;
             }
         }
     }

@@ -7,11 +7,12 @@ use std::{collections::BTreeSet, io::Write, ops::ControlFlow, path::Path};
 
 use cutline_core::{pace::HostSample, record::PageRecord};
 pub use listing::{BadCursor, ChangeQuery, Cursor, Listing, MAX_LISTED, PageQuery, SampleQuery};
-pub(crate) use source::{Each, Met, Source, host_of};
+pub(crate) use source::{DISORDER_MS, Each, Met, Source, host_of};
 
 use crate::{
     Change, StoreError, Tally,
     archive::Archived,
+    cluster::{self, ClusterOptions},
     embedded,
     index::{Hits, Query},
 };
@@ -26,6 +27,12 @@ impl Store {
     /// Opens the store in the folder `dir`.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, StoreError> {
         Ok(Self(Box::new(embedded::Reader::open(dir.as_ref())?)))
+    }
+
+    /// Opens a cluster's store. Its first search builds an index on this machine, and each later
+    /// one brings that up to date.
+    pub fn connect(options: &ClusterOptions) -> Result<Self, StoreError> {
+        Ok(Self(Box::new(cluster::Reader::connect(options)?)))
     }
 
     /// Another reader of the same store, for another thread.

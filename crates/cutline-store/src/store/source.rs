@@ -15,6 +15,9 @@ use crate::{
     index::{Hits, Query},
 };
 
+/// Samples are stored in order of time, give or take ten minutes.
+pub(crate) const DISORDER_MS: i64 = 600_000;
+
 pub(crate) type Each<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;
 
 /// Enough of a URL's row to choose it by.

@@ -1,5 +1,10 @@
-//! Tests of the store, on real files.
+//! Tests of the store, on real files and services.
 
 mod archive;
+mod cluster;
 mod index;
+mod likeness;
 mod ranking;
+mod rig;
+mod suite;
+mod workers;

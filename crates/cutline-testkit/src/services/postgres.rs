@@ -11,7 +11,7 @@ use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
 use super::process::{Port, Process};
-use crate::tls::Identity;
+use crate::tls::{Identity, write_certificates};
 
 /// `nobody`, since PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65534;
@@ -61,6 +61,14 @@ impl Postgres {
             "--no-locale",
             "--no-sync",
         ]));
+        let own = server.dir.path().join("client");
+        fs::create_dir(&own).expect("a folder");
+        write_certificates(&own);
+        server.write("clients.pem", &fs::read_to_string(own.join("ca.pem")).expect("a file"));
+        server.write(
+            "data/pg_hba.conf",
+            "hostssl all certified all trust clientcert=verify-ca\nhost all all all scram-sha-256\n",
+        );
         server.restart();
         server
     }
@@ -90,6 +98,20 @@ impl Postgres {
         self.dir.path().join("ca.pem")
     }
 
+    /// The certificate and key that admit a role named `certified`, with no password.
+    pub fn client_files(&self) -> [PathBuf; 2] {
+        ["client/cert.pem", "client/key.pem"].map(|name| self.dir.path().join(name))
+    }
+
+    /// The database at `url`, as a script for [`Self::psql`].
+    pub fn dump(&self, url: &str, options: &[&str]) -> String {
+        let dump = run(Command::new(program("pg_dump")).args(options).args(["-O", "-d", url]));
+        // These lines hold a key that is drawn anew each time.
+        let is_key =
+            |line: &&str| line.starts_with("\\restrict") || line.starts_with("\\unrestrict");
+        dump.lines().filter(|line| !is_key(line)).flat_map(|line| [line, "\n"]).collect()
+    }
+
     /// Ends it with no shutdown, so that its next start is a recovery.
     pub fn kill(&mut self) {
         self.process = None;
@@ -107,6 +129,7 @@ impl Postgres {
             "--ssl=on",
             "--ssl_cert_file=../server.pem",
             "--ssl_key_file=../server.key",
+            "--ssl_ca_file=../clients.pem",
         ]);
         let mut process = Process::spawn(&mut command, &self.dir.path().join("log"), Signal::QUIT);
         process.wait_until(|process| process.log().contains("ready to accept connections"));

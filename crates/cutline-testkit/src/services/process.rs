@@ -77,9 +77,16 @@ impl Port {
 
     /// The answer to an HTTP request with no body, if it is a 200.
     pub(super) fn ask(&self, method: &str, path: &str) -> Option<String> {
+        self.send(method, path, "", "")
+    }
+
+    /// As [`Self::ask`], with more header lines and a body.
+    pub(super) fn send(&self, method: &str, path: &str, lines: &str, body: &str) -> Option<String> {
         let mut socket = TcpStream::connect((Ipv4Addr::LOCALHOST, self.number)).ok()?;
-        let request =
-            format!("{method} {path} HTTP/1.0\r\nHost: 127.0.0.1\r\nContent-Length: 0\r\n\r\n");
+        let request = format!(
+            "{method} {path} HTTP/1.0\r\nHost: 127.0.0.1\r\n{lines}Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
         socket.write_all(request.as_bytes()).ok()?;
         let mut answer = String::new();
         socket.read_to_string(&mut answer).ok()?;

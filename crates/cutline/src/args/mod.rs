@@ -7,22 +7,21 @@ mod clients;
 mod crawl;
 mod file;
 mod platform;
+mod store;
 mod stored;
 mod values;
 mod watch;
 
 use std::path::PathBuf;
 
-use clap::{
-    Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, builder::BoolishValueParser,
-};
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, builder::BoolishValueParser};
 use cutline_core::Clients;
-use cutline_server::Location;
 
 pub(crate) use self::{
     clients::{ClientArgs, RenderChoice},
     crawl::CrawlArgs,
     platform::{FetchArgs, NetworkArgs, RenderArgs, Setup, pdf_reader},
+    store::{DEFAULT_STORE, Place, StoreArgs, folder},
     stored::StoredArgs,
     values::period,
     watch::SettingsWatch,
@@ -59,21 +58,6 @@ struct Cli {
     config: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
-}
-
-/// Where the store is.
-#[derive(Debug, Args)]
-pub(crate) struct StoreArgs {
-    /// The store's folder
-    #[arg(long, value_name = "DIR", default_value = "cutline-store", value_parser = values::store)]
-    pub(crate) store: PathBuf,
-}
-
-impl StoreArgs {
-    /// The store, for the service.
-    pub(crate) fn location(&self) -> anyhow::Result<Location> {
-        Ok(Location::Folder(self.store.clone()))
-    }
 }
 
 /// The command that was asked for, and the clients that exist. Wrong flags end the process.

@@ -20,7 +20,7 @@ pub(crate) struct StoredArgs {
 impl StoredArgs {
     /// The store, and the names of the clients that were chosen, if any were.
     pub(crate) fn open(&self, known: &Clients) -> anyhow::Result<(Store, Vec<String>)> {
-        let store = Store::open(&self.store.store)?;
+        let store = self.store.place()?.open()?;
         let held = store.clients()?;
         // A client may have records though the file that defined it is not at hand.
         let name = |typed: &String| match held.iter().find(|name| name.eq_ignore_ascii_case(typed))

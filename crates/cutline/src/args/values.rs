@@ -1,6 +1,6 @@
 //! The values of flags, as people write them.
 
-use std::{net::IpAddr, path::PathBuf, time::Duration};
+use std::{net::IpAddr, time::Duration};
 
 use ipnet::IpNet;
 use jiff::{Span, SpanRelativeTo};
@@ -30,14 +30,6 @@ pub(crate) fn period(text: &str) -> Result<Duration, String> {
 pub(super) fn network(text: &str) -> Result<IpNet, String> {
     let network = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
     network.map_err(|_| format!("{text:?} is not a network, such as 10.0.0.0/8, or an address"))
-}
-
-pub(super) fn store(text: &str) -> Result<PathBuf, String> {
-    match text {
-        "" => Err("it is empty; name a folder".to_owned()),
-        url if url.contains("://") => Err("a store is a folder, not a URL".to_owned()),
-        folder => Ok(folder.into()),
-    }
 }
 
 #[cfg(test)]

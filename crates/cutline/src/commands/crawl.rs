@@ -45,6 +45,7 @@ pub(crate) struct Crawl {
 
 impl Crawl {
     pub(crate) async fn run(self, known: &Clients) -> anyhow::Result<ExitCode> {
+        let store = self.store.folder()?;
         let (setup, mut options) = self.crawl.resolve(known)?;
         options.detail = match (self.links_only, self.audit) {
             (true, _) => Detail::Links,
@@ -65,14 +66,14 @@ impl Crawl {
                 messages::note(&format!("{:<10} {}{reason}", page.state, page.url));
             });
         }
-        let summary = progress::run(crawl, &self.store.store).await;
+        let summary = progress::run(crawl, &store).await;
         setup.platform.shutdown().await;
         let summary = summary?;
         self.format.print(&summary, summary::write)?;
         if summary.ending == Ending::Stopped {
             return Ok(if self.watch { ExitCode::SUCCESS } else { exit::INTERRUPTED.into() });
         }
-        require_an_answer(&summary, &self.store.store, &clients, &setup.urls)?;
+        require_an_answer(&summary, &store, &clients, &setup.urls)?;
         Ok(ExitCode::SUCCESS)
     }
 }

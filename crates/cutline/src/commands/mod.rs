@@ -9,6 +9,7 @@ mod fetch;
 mod inspect;
 mod keys;
 mod logs;
+mod migrate;
 mod reindex;
 mod report;
 mod robots;
@@ -48,6 +49,8 @@ pub(crate) enum Command {
     Clients(clients::List),
     /// Build the index anew from the archive, with no network
     Reindex(reindex::Reindex),
+    /// Copy the store in a folder into a cluster
+    Migrate(migrate::Migrate),
     /// Run the service: the API and its web pages
     Serve(serve::Serve),
     /// Make, list and revoke the service's keys
@@ -78,6 +81,7 @@ impl Command {
             Self::Clients(command) => command.run(&clients)?,
             Self::Serve(command) => command.run(clients).await?,
             Self::Keys(command) => command.run(&clients).await?,
+            Self::Migrate(command) => command.run()?,
             Self::Reindex(command) => command.run(&clients).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -6,7 +6,7 @@ use cutline_crawl::{Platform, PlatformOptions};
 use serde_json::json;
 
 use crate::{
-    args::{self, StoreArgs},
+    args::{self, Place, StoreArgs},
     output::{FormatArgs, text::counted},
 };
 
@@ -22,8 +22,13 @@ impl Reindex {
     pub(crate) async fn run(self, known: &Clients) -> anyhow::Result<()> {
         let mut options = PlatformOptions::default();
         options.pdf = Some(args::pdf_reader()?);
-        let indexed =
-            cutline_crawl::reindex(&Platform::new(options)?, self.store.store, known).await?;
+        let platform = Platform::new(options)?;
+        let indexed = match self.store.place()? {
+            Place::Folder(dir) => cutline_crawl::reindex(&platform, dir, known).await?,
+            Place::Cluster(store) => {
+                cutline_crawl::reindex_cluster(&platform, store, known).await?
+            }
+        };
         let result = json!({ "indexed": indexed });
         Ok(self
             .format

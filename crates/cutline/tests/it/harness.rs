@@ -56,6 +56,7 @@ impl Desk {
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CUTLINE_")) {
             command.env_remove(name);
         }
+        command.env("XDG_CACHE_HOME", self.path(".cache"));
         command
     }
 

@@ -10,6 +10,7 @@ mod logs;
 mod main_job;
 mod manuals;
 mod markdown;
+mod migrate;
 mod report;
 mod serve;
 mod settings;

@@ -3,7 +3,10 @@
 //! Each folder in `tests/stores` was written by the release that brought its format, and never
 //! changes. Beside it is what that release exported from it.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
@@ -22,25 +25,30 @@ fn holds(new: &Value, old: &Value) -> bool {
     }
 }
 
+/// The folder of `tests/stores` with this name.
+pub(crate) fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores").join(name)
+}
+
+/// Asserts that the desk's store gives all that was exported from a fixture.
+pub(crate) async fn assert_whole(desk: &Desk, fixture: &Path) {
+    for what in ["pages", "changes", "hosts"] {
+        let then = fs::read(fixture.join(what).with_extension("json")).unwrap();
+        let then: Vec<Value> = serde_json::from_slice(&then).unwrap();
+        let now = desk.export(what).await;
+        assert!(!then.is_empty() && now.len() == then.len(), "{what}");
+        now.iter().zip(&then).for_each(|(now, then)| assert!(holds(now, then), "{now}\n{then}"));
+    }
+    assert!(desk.ok(&["export", "warc"]).await.bytes.starts_with(&[0x1f, 0x8b]));
+    assert_eq!(desk.hits("lapsang").await, ["http://site.localhost/stock.html"]);
+}
+
 #[tokio::test]
 async fn a_store_of_each_format_opens_whole_and_takes_more() {
     for format in 1..=cutline_store::FORMAT {
-        let fixture =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stores/format-{format}"));
-        let desk = Desk::new();
+        let (desk, fixture) = (Desk::new(), fixture(&format!("format-{format}")));
         desk.copy(&fixture.join("store"), "cutline-store");
-        for what in ["pages", "changes", "hosts"] {
-            let then: Vec<Value> =
-                serde_json::from_slice(&fs::read(fixture.join(format!("{what}.json"))).unwrap())
-                    .unwrap();
-            let now = desk.export(what).await;
-            assert!(!then.is_empty() && now.len() == then.len(), "{what}");
-            now.iter()
-                .zip(&then)
-                .for_each(|(now, then)| assert!(holds(now, then), "{now}\n{then}"));
-        }
-        assert!(desk.ok(&["export", "warc"]).await.bytes.starts_with(&[0x1f, 0x8b]));
-        assert_eq!(desk.hits("lapsang").await, ["http://site.localhost/stock.html"]);
+        assert_whole(&desk, &fixture).await;
 
         desk.write("more/index.html", "<p>More lapsang");
         desk.ok(&["crawl", "http://more.localhost", "--map", "http://more.localhost=more"]).await;

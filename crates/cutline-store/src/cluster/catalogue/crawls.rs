@@ -1,0 +1,123 @@
+//! A crawl's beginning, its terms and its end.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ClusterCatalogue, lanes, memory};
+use crate::{
+    Detail, StoreError,
+    catalogue::{Begun, CrawlId, Plan},
+    cluster::{
+        Database,
+        session::Lock,
+        values::{Columns, Text, escape, json},
+    },
+    rules,
+};
+
+/// How many crawls' terms a node remembers.
+const CACHED: usize = 1024;
+
+/// A [`Plan`] as it is stored.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Terms {
+    pub(super) recipes: Vec<Recipe>,
+    pub(super) detail: Detail,
+    pub(super) refresh: bool,
+    pub(super) level_by_level: bool,
+    pub(super) alone: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Recipe {
+    pub(super) client: Text,
+    recipe: i64,
+}
+
+impl Terms {
+    fn of(plan: &Plan) -> Self {
+        let Plan { detail, refresh, level_by_level, alone, .. } = *plan;
+        let recipe = |(client, recipe): &(String, u64)| Recipe {
+            client: Text(client.clone()),
+            recipe: recipe.cast_signed(),
+        };
+        let recipes = plan.recipes.iter().map(recipe).collect();
+        Self { recipes, detail, refresh, level_by_level, alone }
+    }
+
+    pub(super) fn recipe(&self, client: &str) -> Option<i64> {
+        self.recipes.iter().find(|recipe| recipe.client.0 == client).map(|recipe| recipe.recipe)
+    }
+}
+
+impl ClusterCatalogue {
+    pub(super) async fn terms(&self, crawl: CrawlId) -> Result<Arc<Terms>, StoreError> {
+        if let Some(terms) = self.0.terms.lock().get(&crawl) {
+            return Ok(Arc::clone(terms));
+        }
+        let stored = "SELECT terms FROM crawls WHERE id = $1 AND terms IS NOT NULL";
+        let read = || async { self.database().session().await?.all(stored, &[&crawl.0]).await };
+        let row = self.patiently(read).await?.pop();
+        let row = row.ok_or_else(|| StoreError::Catalogue("the crawl has not begun".into()))?;
+        let terms = Arc::new(row.json(0)?);
+        let mut cache = self.0.terms.lock();
+        if cache.len() >= CACHED {
+            cache.clear();
+        }
+        cache.insert(crawl, Arc::clone(&terms));
+        Ok(terms)
+    }
+}
+
+pub(super) async fn begin(database: &Database, plan: &Plan) -> Result<Begun, StoreError> {
+    let forget = "DELETE FROM host_samples WHERE at < $1";
+    database.session().await?.run(forget, &[&rules::oldest_sample()]).await?;
+
+    let (terms, session) = (Terms::of(plan), database.transaction().await?);
+    session.lock(Lock::Crawls).await?;
+    let resume_or_start = "
+        WITH resumed AS (
+            UPDATE crawls SET terms = $2
+            WHERE id = (SELECT max(id + 0) FROM crawls WHERE plan = $1) AND finished IS NULL
+            RETURNING id
+        ), started AS (
+            INSERT INTO crawls (plan, terms, started)
+            SELECT $1, $2, now_ms() WHERE NOT EXISTS (SELECT FROM resumed) RETURNING id
+        )
+        SELECT id FROM resumed UNION ALL SELECT id FROM started";
+    let row = session.one(resume_or_start, &[&escape(&plan.identity), &json(&terms)]).await?;
+    let crawl = CrawlId(row.get(0));
+    session.commit().await?;
+
+    // Its lanes are taken up afresh, except those that another crawl has had since.
+    let session = database.transaction().await?;
+    let own = session.all("SELECT id FROM lanes WHERE crawl = $1", &[&crawl.0]).await?;
+    let own: Vec<i64> = own.iter().map(|row| row.get(0)).collect();
+    let lanes = lanes::lock(&session, crawl, &own).await?.into_values().map(|lane| lane.lane);
+    let lanes: Vec<_> = lanes.collect();
+    session.run("DELETE FROM crawl_lanes WHERE crawl = $1", &[&crawl.0]).await?;
+    lanes::adopt(&session, crawl, &terms, &lanes).await?;
+    session.commit().await?;
+    Ok(Begun { crawl, lanes, memory: memory::load(&database.session().await?).await? })
+}
+
+pub(super) async fn queued(database: &Database, crawl: CrawlId) -> Result<u64, StoreError> {
+    let sum = "SELECT coalesce(sum(queued), 0)::bigint FROM crawl_lanes JOIN lanes ON id = lane
+               WHERE crawl_lanes.crawl = $1";
+    Ok(database.session().await?.one(sum, &[&crawl.0]).await?.count(0))
+}
+
+pub(super) async fn end(
+    database: &Database,
+    crawl: CrawlId,
+    finished: bool,
+) -> Result<(), StoreError> {
+    let end = "
+        WITH forgotten AS (
+            DELETE FROM holders WHERE crawl = $1 AND expires < now_ms()
+            AND NOT EXISTS (SELECT FROM queue WHERE holder = holders.id)
+        )
+        UPDATE crawls SET finished = now_ms() WHERE id = $1 AND $2";
+    database.session().await?.run(end, &[&crawl.0, &finished]).await
+}

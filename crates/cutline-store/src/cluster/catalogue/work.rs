@@ -1,0 +1,284 @@
+//! One batch, from its upload to its commit.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use super::{
+    ClusterCatalogue, Holder, Note, Work, Worked,
+    crawls::Terms,
+    feed::{self, News},
+    lanes::{self, Locked, Named},
+    lease::{self, Lessee},
+    ledger::{Ledger, Scope},
+    memory,
+    segment::Segment,
+    settle,
+};
+use crate::{
+    StoreError,
+    catalogue::{Batch, CrawlId, Lane, Outcome, Reply, Report, Trail},
+    cluster::{session::Session, values::escape},
+};
+
+/// Who hands in a batch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Caller {
+    /// One of a run's workers.
+    Worker,
+    /// An engine that has the crawl to itself, and needs no run.
+    Engine,
+}
+
+/// What a batch adds to the table `counts`, by kind and name.
+#[derive(Default)]
+struct Figures<'a>(BTreeMap<(&'static str, &'a str), u64>);
+
+/// A batch inside its transaction.
+struct Turn<'a> {
+    session: Session,
+    scope: Scope<'a>,
+    holder: Holder,
+    work: &'a Work,
+    locked: BTreeMap<i64, Locked>,
+    stirred: BTreeSet<i64>,
+    news: Vec<News>,
+}
+
+impl ClusterCatalogue {
+    /// Records what a worker did, and leases it more: [`Catalogue::exchange`] for one of many.
+    ///
+    /// A lease that has run out is its holder's until another takes the task. The task is then
+    /// suspected of having ended its worker, and is leased apart from others; at the fourth time it
+    /// is recorded as failed.
+    ///
+    /// [`Catalogue::exchange`]: crate::catalogue::Catalogue::exchange
+    pub async fn work(
+        &self,
+        crawl: CrawlId,
+        holder: Holder,
+        work: &Work,
+    ) -> Result<Worked, StoreError> {
+        self.perform(crawl, holder, Caller::Worker, work).await
+    }
+
+    pub(super) async fn perform(
+        &self,
+        crawl: CrawlId,
+        holder: Holder,
+        caller: Caller,
+        work: &Work,
+    ) -> Result<Worked, StoreError> {
+        let (terms, segment) = (self.terms(crawl).await?, Segment::of(&work.batch.reports));
+        if let Some(Segment { name, bytes, .. }) = &segment {
+            self.patiently(|| self.0.bucket.put(name, bytes.clone())).await?;
+        }
+        if work.batch.revisit_after.is_some() {
+            self.patiently(|| settle::settle(self.database())).await?;
+        }
+        let attempt = || self.attempt(crawl, &terms, (holder, caller), work, segment.as_ref());
+        let (worked, uses_segment) = self.patiently(attempt).await?;
+        if let Some(Segment { name, .. }) = segment.filter(|_| !uses_segment)
+            && let Err(error) = self.discard(&name).await
+        {
+            tracing::debug!("{name} stays in the archive, unused: {error}");
+        }
+        Ok(worked)
+    }
+
+    /// Deletes an object, unless an attempt whose answer was lost committed to it.
+    async fn discard(&self, name: &str) -> Result<(), StoreError> {
+        let used = "SELECT FROM segments WHERE name = $1";
+        if self.database().session().await?.all(used, &[&name]).await?.is_empty() {
+            self.0.bucket.delete(name).await?;
+        }
+        Ok(())
+    }
+
+    async fn attempt(
+        &self,
+        crawl: CrawlId,
+        terms: &Terms,
+        (holder, caller): (Holder, Caller),
+        work: &Work,
+        segment: Option<&Segment>,
+    ) -> Result<(Worked, bool), StoreError> {
+        let mentions = Mentions::of(&work.batch);
+        let named = self.0.lane_ids.name(self.database(), &mentions.all()).await?;
+        let mut turn = Turn {
+            session: self.database().transaction().await?,
+            scope: Scope { crawl, terms, lanes: &named },
+            holder,
+            work,
+            locked: BTreeMap::new(),
+            stirred: BTreeSet::new(),
+            news: Vec::new(),
+        };
+        turn.lock(&mentions).await?;
+        let is_repeat = turn.undo_lost_reply().await?;
+        let uses_segment = turn.record(segment).await?;
+        if let Some(interval) = work.batch.revisit_after {
+            turn.queue_due(interval).await?;
+        }
+        let mut worked = turn.lease(caller).await?;
+        let Turn { session, locked, stirred, news, .. } = turn;
+        memory::save(&session, &work.batch.memory).await?;
+        if !is_repeat {
+            memory::add_samples(&session, &work.batch.samples).await?;
+        }
+        feed::commit(session, &news).await?;
+        let stirred = stirred.iter().map(|id| &locked[id]).filter(|lane| lane.is_adopted);
+        worked.reply.stirred = stirred.map(|lane| lane.lane.clone()).collect();
+        Ok((worked, uses_segment))
+    }
+}
+
+/// The clients and URLs in a batch, by what their lanes need.
+#[derive(Default)]
+struct Mentions<'a> {
+    adopted: Vec<(&'a str, &'a str)>,
+    locked: Vec<(&'a str, &'a str)>,
+    skipped: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Mentions<'a> {
+    fn of(batch: &'a Batch) -> Self {
+        let mut mentions = Self::default();
+        let given = batch.targets.iter().chain(&batch.origins);
+        mentions.adopted.extend(given.map(|(client, url)| (&**client, &**url)));
+        for Report { task, outcome, found } in &batch.reports {
+            let client = &*task.lane.client;
+            mentions.locked.push((client, &task.url));
+            if let Outcome::Pages(pages) = outcome {
+                mentions.locked.extend(pages.iter().map(|page| (client, &*page.url)));
+            }
+            for found in found {
+                let Self { adopted, skipped, .. } = &mut mentions;
+                if found.skip.is_some() { skipped } else { adopted }.push((client, &found.url));
+            }
+        }
+        mentions
+    }
+
+    fn all(&self) -> Vec<(&'a str, &'a str)> {
+        [&*self.adopted, &self.locked, &self.skipped].concat()
+    }
+}
+
+fn ids(named: &Named<'_>, urls: &[(&str, &str)]) -> BTreeSet<i64> {
+    urls.iter().map(|(client, url)| named.of(client, url)).collect()
+}
+
+impl Turn<'_> {
+    /// Locks every lane whose queue may change, and takes new ones into the crawl.
+    async fn lock(&mut self, mentions: &Mentions<'_>) -> Result<(), StoreError> {
+        let (Scope { crawl, terms, lanes: named }, batch) = (self.scope, &self.work.batch);
+        let joining = ids(named, &mentions.adopted);
+        let mut all: Vec<_> = joining.union(&ids(named, &mentions.locked)).copied().collect();
+        all.extend(batch.wants.iter().map(|(lane, _)| lane.0));
+        all.extend(lease::lanes_of_parked(&self.session, &self.work.renders).await?);
+        if batch.revisit_after.is_some() {
+            all.extend(lanes::of_crawl(&self.session, crawl).await?);
+        }
+        self.locked = lanes::lock(&self.session, crawl, &all).await?;
+
+        let mut new = Vec::new();
+        for (id, Locked { lane, is_adopted }) in &mut self.locked {
+            if joining.contains(id) && !std::mem::replace(is_adopted, true) {
+                new.push(lane.clone());
+            }
+        }
+        self.stirred.extend(new.iter().map(|lane| lane.id.0));
+        self.stirred.extend(batch.origins.iter().map(|(client, origin)| named.of(client, origin)));
+        lanes::adopt(&self.session, crawl, terms, &new).await
+    }
+
+    /// Whether this call has committed before; if so, takes back the leases that it gave.
+    async fn undo_lost_reply(&self) -> Result<bool, StoreError> {
+        let call = [self.holder.0, self.work.serial].map(u64::cast_signed);
+        let last = "SELECT FROM holders WHERE id = $1 AND serial = $2";
+        let is_repeat = !self.session.all(last, &[&call[0], &call[1]]).await?.is_empty();
+        if is_repeat {
+            let free = "UPDATE queue SET holder = NULL WHERE holder = $1 AND serial = $2";
+            self.session.run(free, &[&call[0], &call[1]]).await?;
+        }
+        Ok(is_repeat)
+    }
+
+    /// Applies the targets and reports, and says whether any capture was kept.
+    async fn record(&mut self, segment: Option<&Segment>) -> Result<bool, StoreError> {
+        let Work { batch: Batch { targets, reports, .. }, notes, .. } = self.work;
+        let mut ledger = Ledger::load(&self.session, self.scope, targets, reports).await?;
+        let mut figures = Figures::default();
+        for (client, url) in targets {
+            ledger.offer(client, url, Trail::default(), None);
+        }
+        for (at, report) in reports.iter().enumerate() {
+            if ledger.holds(self.holder, &report.task) {
+                let note = notes.get(at);
+                ledger.conclude(at, report, note.and_then(|note| note.parked.as_deref()));
+                note.into_iter().for_each(|note| figures.add(&report.task.lane, note));
+            }
+            ledger.find(report);
+        }
+        self.stirred.append(&mut ledger.stirred);
+        let written = ledger.save(&self.session, segment).await?;
+        self.news.extend(written.news);
+        figures.save(&self.session, self.scope.crawl, self.holder).await?;
+        Ok(written.uses_segment)
+    }
+
+    async fn queue_due(&mut self, interval: Duration) -> Result<(), StoreError> {
+        let own = self.locked.iter().filter(|(_, lane)| lane.is_adopted);
+        let own: Vec<_> = own.map(|(id, _)| *id).collect();
+        self.stirred.extend(lanes::queue_due(&self.session, &own, interval).await?);
+        Ok(())
+    }
+
+    async fn lease(&mut self, caller: Caller) -> Result<Worked, StoreError> {
+        let (Scope { crawl, terms, .. }, holder, work) = (self.scope, self.holder, self.work);
+        let lessee = Lessee { crawl, terms, holder, caller, work, lanes: &self.locked };
+        let lease::Given { leases, renders, set_aside } = lessee.lease(&self.session).await?;
+        if !set_aside.is_empty() {
+            let lanes = Named::of_tasks(set_aside.iter().map(|report| &*report.task));
+            let scope = Scope { crawl, terms, lanes: &lanes };
+            let mut ledger = Ledger::load(&self.session, scope, &[], &set_aside).await?;
+            set_aside.iter().enumerate().for_each(|(at, report)| ledger.conclude(at, report, None));
+            self.stirred.extend(set_aside.iter().map(|report| report.task.lane.id.0));
+            self.news.extend(ledger.save(&self.session, None).await?.news);
+            let figures =
+                ["visited", "failed"].map(|name| (("count", name), set_aside.len() as u64));
+            Figures(figures.into()).save(&self.session, crawl, holder).await?;
+        }
+        Ok(Worked { reply: Reply { leases, ..Reply::default() }, renders })
+    }
+}
+
+impl<'a> Figures<'a> {
+    fn add(&mut self, lane: &'a Lane, note: &'a Note) {
+        let counts = note.counts.iter().map(|(name, count)| (("count", &**name), *count));
+        for (key, count) in counts.chain([(("spent", &*lane.client), note.spends.into())]) {
+            *self.0.entry(key).or_default() += count;
+        }
+    }
+
+    async fn save(
+        self,
+        session: &Session,
+        crawl: CrawlId,
+        holder: Holder,
+    ) -> Result<(), StoreError> {
+        let rows = self.0.into_iter().filter(|(_, count)| *count > 0);
+        let (kinds, names, counts): (Vec<_>, Vec<_>, Vec<_>) =
+            rows.map(|((kind, name), count)| (kind, escape(name), count.cast_signed())).collect();
+        if kinds.is_empty() {
+            return Ok(());
+        }
+        let add = "
+            INSERT INTO counts (crawl, holder, kind, name, count)
+            SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::bigint[])
+            ON CONFLICT (crawl, kind, name, holder) DO UPDATE SET count = counts.count + excluded.count";
+        session.run(add, &[&crawl.0, &holder.0.cast_signed(), &kinds, &names, &counts]).await
+    }
+}

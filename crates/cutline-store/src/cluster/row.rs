@@ -1,0 +1,132 @@
+//! The rows of `urls` and `records`, which are written whole.
+
+use cutline_core::{
+    record::{Cause, PageRecord, Role, State},
+    urls,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    session::Session,
+    values::{Text, json, key},
+};
+use crate::{StoreError, catalogue::Trail, page, rules::Previous};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct UrlRow {
+    pub(super) lane: i64,
+    pub(super) id: i64,
+    pub(super) key: String,
+    pub(super) path: Text,
+    pub(super) role: Role,
+    pub(super) depth: u32,
+    pub(super) monotony: u32,
+    pub(super) referrer: Option<Text>,
+    #[serde(flatten)]
+    pub(super) fate: Fate,
+}
+
+/// What became of a URL. The default is that of one never visited.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Fate {
+    pub(super) state: State,
+    pub(super) cause: Option<Cause>,
+    pub(super) reason: Option<Text>,
+    pub(super) crawl: Option<i64>,
+    pub(super) checked: i64,
+    pub(super) calm: u8,
+    pub(super) cut: bool,
+    pub(super) faulty: bool,
+    pub(super) refresh_error: Option<Text>,
+    pub(super) detail: Option<u8>,
+    pub(super) recipe: Option<i64>,
+    pub(super) fingerprint: Option<i64>,
+    pub(super) revision: Option<i64>,
+    pub(super) canonical: Option<Text>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct RecordRow<'a> {
+    pub(super) lane: i64,
+    pub(super) url: i64,
+    /// The segment's id, and the start and length there.
+    pub(super) place: Option<[i64; 3]>,
+    pub(super) record: Option<&'a [u8]>,
+    pub(super) screenshot: Option<&'a [u8]>,
+}
+
+impl UrlRow {
+    pub(super) fn new(lane: i64, id: i64, url: &str) -> Self {
+        let path = Text(url[urls::origin_of(url).len()..].to_owned());
+        Self { lane, id, key: key(url), path, ..Self::default() }
+    }
+
+    pub(super) fn set_trail(&mut self, trail: Trail, referrer: Option<&str>) {
+        Trail { role: self.role, depth: self.depth, monotony: self.monotony } = trail;
+        self.referrer = referrer.map(|url| Text(url.to_owned()));
+    }
+
+    /// Its page record, given what `records` holds of it.
+    pub(super) fn into_record(
+        self,
+        client: String,
+        origin: &str,
+        encoded: Option<&[u8]>,
+    ) -> Result<PageRecord, StoreError> {
+        let mut record = match encoded {
+            Some(encoded) => page::decode(encoded)?,
+            None => PageRecord::new(format!("{origin}{}", self.path.0), client),
+        };
+        (record.role, record.depth) = (self.role, self.depth);
+        (record.state, record.cause) = (self.fate.state, self.fate.cause);
+        [record.referrer, record.reason, record.refresh_error] =
+            [self.referrer, self.fate.reason, self.fate.refresh_error].map(|text| Some(text?.0));
+        Ok(record)
+    }
+}
+
+impl Fate {
+    pub(super) fn previous(&self) -> Option<Previous> {
+        let Self { state, calm, revision, detail, faulty, .. } = *self;
+        let good_copy = detail.filter(|_| !faulty);
+        (state != State::Queued).then_some(Previous { state, calm, revision, good_copy })
+    }
+}
+
+/// Their lanes must be locked. A row that another node has just added can only be a skipped one,
+/// to which nothing refers, so it gives up its id.
+pub(super) async fn put_urls(session: &Session, rows: &[&UrlRow]) -> Result<(), StoreError> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let put = "
+        INSERT INTO urls SELECT * FROM json_populate_recordset(NULL::urls, $1::text::json)
+        ON CONFLICT (lane, key) DO UPDATE SET
+            (id, role, depth, monotony, referrer, state, cause, reason, crawl, checked, calm, cut,
+             faulty, refresh_error, detail, recipe, fingerprint, revision, canonical)
+          = (excluded.id, excluded.role, excluded.depth, excluded.monotony, excluded.referrer,
+             excluded.state, excluded.cause, excluded.reason, excluded.crawl, excluded.checked,
+             excluded.calm, excluded.cut, excluded.faulty, excluded.refresh_error, excluded.detail,
+             excluded.recipe, excluded.fingerprint, excluded.revision, excluded.canonical)";
+    session.run(put, &[&json(rows)]).await
+}
+
+pub(super) async fn put_records(
+    session: &Session,
+    rows: &[RecordRow<'_>],
+) -> Result<(), StoreError> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let (lanes, urls): (Vec<_>, Vec<_>) = rows.iter().map(|row| (row.lane, row.url)).unzip();
+    let [segments, starts, lengths]: [Vec<_>; 3] =
+        std::array::from_fn(|at| rows.iter().map(|row| Some(row.place?[at])).collect());
+    let (records, pictures): (Vec<_>, Vec<_>) =
+        rows.iter().map(|row| (row.record, row.screenshot)).unzip();
+    let put = "
+        INSERT INTO records SELECT * FROM unnest(
+            $1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bytea[], $7::bytea[])
+        ON CONFLICT (lane, url) DO UPDATE SET (segment, start, length, record, screenshot)
+          = (excluded.segment, excluded.start, excluded.length, excluded.record, excluded.screenshot)";
+    session.run(put, &[&lanes, &urls, &segments, &starts, &lengths, &records, &pictures]).await
+}

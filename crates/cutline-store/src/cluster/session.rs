@@ -1,0 +1,101 @@
+//! One connection, borrowed from the pool.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
+
+use deadpool_postgres::Object;
+use tokio_postgres::{Row, types::ToSql};
+
+use crate::{StoreError, catalogue::CrawlId};
+
+pub(super) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
+
+/// Dropped inside a transaction, it closes its connection, which rolls back.
+pub(super) struct Session {
+    client: Option<Object>,
+    in_transaction: bool,
+    statements: Arc<AtomicU64>,
+}
+
+/// What a transaction can have to itself, besides rows.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Lock {
+    Schema,
+    Crawls,
+    /// Taken after any lanes.
+    Budget(CrawlId),
+}
+
+impl Session {
+    pub(super) fn new(client: Object, statements: Arc<AtomicU64>) -> Self {
+        Self { client: Some(client), in_transaction: false, statements }
+    }
+
+    pub(super) async fn begin(&mut self) -> Result<(), StoreError> {
+        self.in_transaction = true;
+        self.script("BEGIN").await
+    }
+
+    /// Lets this transaction pause for as long as it likes. It should hold no lock that a crawl needs.
+    pub(super) async fn take_time(&self) -> Result<(), StoreError> {
+        self.script("SET LOCAL idle_in_transaction_session_timeout = 0").await
+    }
+
+    pub(super) async fn commit(mut self) -> Result<(), StoreError> {
+        self.script("COMMIT").await?;
+        self.in_transaction = false;
+        Ok(())
+    }
+
+    pub(super) async fn lock(&self, lock: Lock) -> Result<(), StoreError> {
+        const CUTLINE: i32 = i32::from_be_bytes(*b"CUTL");
+        let number = match lock {
+            Lock::Schema => -1,
+            Lock::Crawls => -2,
+            Lock::Budget(crawl) => crawl.0 as i32 & i32::MAX,
+        };
+        self.run("SELECT pg_advisory_xact_lock($1, $2)", &[&CUTLINE, &number]).await
+    }
+
+    pub(super) async fn script(&self, sql: &str) -> Result<(), StoreError> {
+        Ok(self.client().batch_execute(sql).await?)
+    }
+
+    pub(super) async fn all(&self, sql: &str, params: Params<'_>) -> Result<Vec<Row>, StoreError> {
+        let client = self.client();
+        Ok(client.query(&client.prepare_cached(sql).await?, params).await?)
+    }
+
+    pub(super) async fn one(&self, sql: &str, params: Params<'_>) -> Result<Row, StoreError> {
+        let client = self.client();
+        Ok(client.query_one(&client.prepare_cached(sql).await?, params).await?)
+    }
+
+    pub(super) async fn run(&self, sql: &str, params: Params<'_>) -> Result<(), StoreError> {
+        self.all(sql, params).await.map(drop)
+    }
+
+    /// Starts a query whose rows [`Self::fetch`] gives. It needs a transaction.
+    pub(super) async fn declare(&self, sql: &str, params: Params<'_>) -> Result<(), StoreError> {
+        self.take_time().await?;
+        self.script("SET LOCAL cursor_tuple_fraction = 1").await?;
+        self.run(&format!("DECLARE walk NO SCROLL CURSOR FOR {sql}"), params).await
+    }
+
+    pub(super) async fn fetch(&self) -> Result<Vec<Row>, StoreError> {
+        Ok(self.client().query_typed("FETCH 128 FROM walk", &[]).await?)
+    }
+
+    fn client(&self) -> &Object {
+        self.statements.fetch_add(1, Ordering::Relaxed);
+        self.client.as_ref().expect("it is taken only on drop")
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        drop(self.client.take_if(|_| self.in_transaction).map(Object::take));
+    }
+}
