@@ -9,6 +9,7 @@ from pathlib import Path
 import crawlers
 import nginx
 import report
+from cluster import print_cluster
 from hosts import print_hosts
 from measure import measure
 from memory import print_memory
@@ -16,7 +17,7 @@ from pace import print_pace
 from scale import print_scale
 from workloads import WORKLOADS, Workload, prepare
 
-CASES = (*WORKLOADS, "memory", "pace", "hosts", "scale")
+CASES = (*WORKLOADS, "memory", "pace", "hosts", "scale", "cluster")
 
 
 def arguments() -> argparse.Namespace:
@@ -98,6 +99,9 @@ def main() -> None:
         elif case == "scale":
             print("## Scale\n")
             print_scale(cutline, work, options.scale)
+        elif case == "cluster":
+            print("## A cluster on 1,000 hosts with 500 ms of latency\n")
+            print_cluster(cutline, work)
         else:
             compare(programs, prepare(case, work, options.pages), options.runs, work)
 

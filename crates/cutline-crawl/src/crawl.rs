@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use cutline_core::{Client, RenderMode, record::PageRecord, urls};
 use cutline_store::{
     Detail, EmbeddedCatalogue, StoreError,
-    catalogue::{Batch, Catalogue, Plan},
+    catalogue::{Batch, Catalogue, Memory, Plan},
 };
 use parking_lot::Mutex;
 use tokio::time::Instant;
@@ -22,10 +22,10 @@ pub(crate) type PageHook = Box<dyn Fn(&PageRecord) + Send + Sync>;
 
 /// A crawl that is ready to run; [`Platform::crawl`] makes one.
 pub struct Crawl {
-    platform: Platform,
-    targets: Vec<Url>,
-    options: CrawlOptions,
-    handle: CrawlHandle,
+    pub(crate) platform: Platform,
+    pub(crate) targets: Vec<Url>,
+    pub(crate) options: CrawlOptions,
+    pub(crate) handle: CrawlHandle,
     on_page: Option<PageHook>,
 }
 
@@ -85,38 +85,45 @@ impl Crawl {
     /// Runs the crawl on a catalogue that is open already.
     pub async fn run_on(self, catalogue: Arc<dyn Catalogue>) -> Result<Summary, StoreError> {
         let started = Instant::now();
-        let begun = catalogue.begin(self.plan()).await?;
-        let Self { platform, targets, options, handle, on_page } = self;
+        let begun = catalogue.begin(self.plan(self.platform.has_browser())).await?;
+        let scope = Scope::new(&self.targets, &self.options);
+        let first = self.first_batch(&scope, &begun.memory);
+        let Self { platform, options, handle, on_page, .. } = self;
         let fetcher = platform.fetcher.clone();
-        let scope = Scope::new(&targets, &options);
         begun.memory.hosts.into_iter().for_each(|host| fetcher.restore_host(host));
         begun.memory.robots.into_iter().for_each(|copy| fetcher.restore_robots(copy));
 
-        let mut first = Batch::default();
-        for client in options.clients.iter().map(|client| Arc::<str>::from(&*client.name)) {
-            first.targets.extend(targets.iter().map(|url| (Arc::clone(&client), url.to_string())));
-            let landed = begun
-                .memory
-                .landings
-                .iter()
-                .filter(|(from, to)| scope.land(from, to) || scope.has(from));
-            first.origins.extend(landed.map(|(_, to)| (Arc::clone(&client), to.clone())));
-        }
         let visitor =
             Arc::new(Visitor::new(platform, Arc::clone(&catalogue), scope, &options, on_page));
-        let engine = Engine { catalogue, crawl: begun.crawl, visitor, fetcher, options, handle };
+        let engine =
+            Engine { catalogue, crawl: begun.crawl, desk: None, visitor, fetcher, options, handle };
         let ending = engine.run(begun.lanes, first).await?;
         let tally = engine.catalogue.end(engine.crawl, ending == Ending::Finished).await?;
         Ok(Summary { ending, elapsed: started.elapsed(), run: engine.handle.progress(), tally })
     }
 
-    fn plan(&self) -> Plan {
+    /// The targets, and the origins that they are known to land at, which `scope` takes in.
+    pub(crate) fn first_batch(&self, scope: &Scope, memory: &Memory) -> Batch {
+        let mut first = Batch::default();
+        for client in self.options.clients.iter().map(|client| Arc::<str>::from(&*client.name)) {
+            let targets = self.targets.iter();
+            first.targets.extend(targets.map(|url| (Arc::clone(&client), url.to_string())));
+            let landed =
+                memory.landings.iter().filter(|(from, to)| scope.land(from, to) || scope.has(from));
+            first.origins.extend(landed.map(|(_, to)| (Arc::clone(&client), to.clone())));
+        }
+        first
+    }
+
+    pub(crate) fn plan(&self, has_browser: bool) -> Plan {
         let CrawlOptions {
             clients, detail, max_depth, include, exclude, trap_guards, refresh, ..
         } = &self.options;
         let mut plan = Plan::default();
-        plan.recipes =
-            clients.iter().map(|client| (client.name.clone(), self.recipe(client))).collect();
+        plan.recipes = clients
+            .iter()
+            .map(|client| (client.name.clone(), self.recipe(client, has_browser)))
+            .collect();
         plan.detail = *detail;
         plan.refresh = *refresh;
         plan.level_by_level = max_depth.is_some();
@@ -142,8 +149,8 @@ impl Crawl {
 
     /// A hash of the settings that shape a client's records. Stores keep it, so a change to how it
     /// is made has every stored page fetched again.
-    fn recipe(&self, client: &Client) -> u64 {
-        let render = if self.platform.has_browser() { client.render } else { RenderMode::Never };
+    fn recipe(&self, client: &Client, has_browser: bool) -> u64 {
+        let render = if has_browser { client.render } else { RenderMode::Never };
         let render = Some(render).filter(|_| self.options.detail != Detail::Links);
         let settings =
             serde_json::json!([client.limit, client.limits, client.count_request_head, render]);

@@ -189,11 +189,13 @@ impl Platform {
                 return Rendered::default();
             }
         };
-        let give_up_at = Instant::now() + RENDER_PATIENCE;
+        let mut give_up_at = None;
         let Rendering { record: note, html, url, redirect, resources, screenshot, .. } = loop {
             let mut job = Job::new(response.clone(), Arc::clone(client));
             adjust(&mut job);
             let rendering = renderer.render(job).await;
+            // The first wait for a browser is no fault of the host's.
+            let give_up_at = *give_up_at.get_or_insert_with(|| Instant::now() + RENDER_PATIENCE);
             match rendering.postponed.filter(|wait| Instant::now() + *wait < give_up_at) {
                 Some(wait) => sleep(wait).await,
                 None => break rendering,

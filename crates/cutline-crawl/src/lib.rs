@@ -35,6 +35,8 @@ mod options;
 mod platform;
 mod progress;
 mod reindex;
+#[doc(hidden)]
+pub mod remote;
 mod scope;
 mod seen;
 mod soft404;

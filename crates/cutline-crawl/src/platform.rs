@@ -67,10 +67,11 @@ impl Platform {
 
     /// Fails if `client` must have a browser and there is none.
     pub(crate) fn require(&self, client: &Client) -> Result<(), SetupError> {
-        match &self.renderer {
-            Err(error) if client.render == RenderMode::Always => Err(Arc::clone(error).into()),
-            _ => Ok(()),
-        }
+        if client.render == RenderMode::Always { self.browsers().map(drop) } else { Ok(()) }
+    }
+
+    pub(crate) fn browsers(&self) -> Result<&Renderer, SetupError> {
+        self.renderer.as_ref().map_err(|error| Arc::clone(error).into())
     }
 
     pub(crate) fn has_browser(&self) -> bool {

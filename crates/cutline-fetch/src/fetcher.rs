@@ -120,6 +120,16 @@ impl Fetcher {
         self.0.options.ceiling(self.0.router.is_local(url)).connections
     }
 
+    /// The options that it was made with.
+    pub fn options(&self) -> &FetchOptions {
+        &self.0.options
+    }
+
+    /// How many more hosts would each get a socket at once.
+    pub fn spare_hosts(&self) -> usize {
+        self.0.gate.spare_hosts()
+    }
+
     /// Keeps the host of `url` under `ceiling` as well as under the fetcher's own, for as long as
     /// the result is kept.
     pub fn cap_host(&self, url: &Url, ceiling: Ceiling) -> HostCap {

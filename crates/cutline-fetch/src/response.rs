@@ -42,6 +42,25 @@ pub struct Response {
 }
 
 impl Response {
+    /// An answer with no head or body, which leads only to public addresses.
+    pub fn new(url: Url, status: StatusCode) -> Self {
+        let (headers, head, request_head, body, record) = Default::default();
+        let (location, address, reach, cached) = (None, None, Reach::public(), false);
+        Self {
+            url,
+            status,
+            headers,
+            head,
+            request_head,
+            body,
+            record,
+            location,
+            address,
+            reach,
+            cached,
+        }
+    }
+
     /// Whether the status is one that may pass: 408, 429 or 5xx.
     pub fn is_passing_error(&self) -> bool {
         matches!(self.status.as_u16(), 408 | 429 | 500..=599)

@@ -47,6 +47,10 @@ impl Pool {
         Arc::new(Self { program, options, slots, idle: Mutex::default(), first_use: Once::new() })
     }
 
+    pub(crate) fn has_room(&self) -> bool {
+        self.slots.available_permits() > 0
+    }
+
     /// Waits for a slot. There is none after a shutdown.
     pub(crate) async fn lease(self: &Arc<Self>) -> Option<Lease> {
         self.first_use.call_once(|| {

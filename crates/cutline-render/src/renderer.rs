@@ -42,6 +42,11 @@ impl Renderer {
         self.pool.options.concurrency
     }
 
+    /// Whether a render would start at once.
+    pub fn has_room(&self) -> bool {
+        self.pool.has_room()
+    }
+
     /// Renders a page. Whatever goes wrong is told in the result's record.
     ///
     /// Dropping the future stops the render and its requests, and frees its slot.

@@ -1,6 +1,8 @@
 //! Exit statuses: 0 done, 1 a gate failed, 2 wrong usage, 3 the work could not be done.
 
-use std::{fmt, io, process::ExitCode};
+use std::{convert::Infallible, fmt, io, process::ExitCode};
+
+use tokio::signal::unix::{SignalKind, signal};
 
 use cutline_store::{StoreError, cluster::ClusterError};
 
@@ -26,6 +28,23 @@ impl std::error::Error for Usage {}
 /// Marks `error` as the user's, for exit status 2.
 pub(crate) fn usage(error: impl Into<anyhow::Error>) -> anyhow::Error {
     Usage(error.into()).into()
+}
+
+/// Calls `stop` at the first SIGINT or SIGTERM. A second ends the process at once, which costs no
+/// more than a crash would.
+pub(crate) fn on_signal(stop: impl FnOnce()) -> io::Result<impl Future<Output = Infallible>> {
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        let mut stop = Some(stop);
+        loop {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            stop.take().map_or_else(|| std::process::exit(INTERRUPTED.into()), |stop| stop());
+        }
+    })
 }
 
 /// Tells the user of an error, and gives the exit status.

@@ -1,26 +1,43 @@
 //! Fetchers that share a host.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use cutline_cluster::{Cluster, NatsOptions};
-use cutline_core::Clients;
+use cutline_core::{Client, Clients};
 use cutline_fetch::{FetchOptions, Fetcher, Reach, Request};
 use cutline_testkit::{Nats, Origin, Reply};
 use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 
 async fn fetcher(nats: &Nats) -> Fetcher {
+    fetcher_with(nats, 2).await
+}
+
+async fn fetcher_with(nats: &Nats, connections: u32) -> Fetcher {
     let cluster = Cluster::connect(&NatsOptions::new(nats.urls())).await.unwrap();
     let mut options = FetchOptions::default();
-    (options.max_connections, options.max_rate) = (Some(2), Some(20.0));
+    (options.max_connections, options.max_rate) = (Some(connections), Some(20.0));
     options.shared_pace = Some(cluster.pace());
     Fetcher::new(options).unwrap()
 }
 
 async fn fetch(fetcher: &Fetcher, origin: &Origin, path: &str) {
-    let (url, client) = (origin.url(path), Clients::built_in().get("cutline").unwrap());
+    assert_eq!(status(fetcher, client(1), origin, path).await, 200);
+}
+
+async fn status(fetcher: &Fetcher, client: Arc<Client>, origin: &Origin, path: &str) -> u16 {
+    let url = origin.url(path);
     let response = fetcher.fetch(Request::new(url.clone(), client, Reach::target(&url))).await;
-    assert_eq!(response.unwrap().status, 200);
+    response.unwrap().status.into()
+}
+
+fn client(share: u32) -> Arc<Client> {
+    let mut client = Client::clone(&Clients::built_in().get("cutline").unwrap());
+    (client.name, client.share) = (format!("share-{share}"), share);
+    Arc::new(client)
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -50,4 +67,30 @@ async fn nothing_is_fetched_without_the_pace_nor_at_once_after_a_wipe() {
     tokio::join!(fetch(&new, &origin, "/new"), fetch(&old, &origin, "/old"));
     assert_eq!(origin.paths()[..2], ["/robots.txt", "/before"]);
     assert!(origin.log()[2].at > wiped_at + term);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_node_backs_off_for_a_refusal_that_another_got() {
+    let (nats, origin) = (Nats::start(1), Origin::start(|_| Reply::text("")).await);
+    origin.set("/refused", Reply::status(429));
+    let (one, other) = tokio::join!(fetcher_with(&nats, 1), fetcher_with(&nats, 1));
+    fetch(&other, &origin, "/before").await;
+    assert_eq!(status(&one, client(1), &origin, "/refused").await, 429);
+    fetch(&other, &origin, "/after").await;
+    let [.., refused, after] = &origin.log()[..] else { panic!("too few were asked for") };
+    assert!(after.at - refused.at > Duration::from_millis(990));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn clients_on_different_nodes_get_their_shares() {
+    let (nats, origin) = (Nats::start(1), Origin::start(|_| Reply::text("")).await);
+    let nodes = join_all([1, 3].map(async |share| (fetcher_with(&nats, 1).await, share))).await;
+    let ask = async |(fetcher, share): &(Fetcher, u32)| {
+        status(fetcher, client(*share), &origin, &format!("/{share}")).await
+    };
+    join_all(nodes.iter().map(ask)).await;
+    let before = origin.paths().len();
+    join_all(nodes.iter().cycle().take(120).map(ask)).await;
+    let small = origin.paths()[before..][..60].iter().filter(|path| *path == "/1").count();
+    assert!((10..=20).contains(&small), "{small} of 60");
 }

@@ -12,7 +12,7 @@ pub use settings::ClientSettings;
 use crate::ByteSize;
 
 /// A named user of the fetcher.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Client {
     /// The name that records are kept under.

@@ -8,11 +8,15 @@ mod lanes;
 
 use std::{mem, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use cutline_core::{Client, record::Cause};
+use cutline_core::{
+    Client,
+    record::{Cause, Role},
+};
 use cutline_fetch::Fetcher;
 use cutline_store::{
     Page, StoreError,
     catalogue::{Batch, Catalogue, CrawlId, Lane, Outcome, Reply, Report},
+    cluster::Note,
 };
 use futures_util::{
     FutureExt,
@@ -30,6 +34,7 @@ use self::{
 };
 use crate::{
     CrawlHandle, CrawlOptions, Ending, Progress,
+    remote::{self, Desk},
     visit::{Done, Setback, Step, Visit, Visitor},
 };
 
@@ -38,10 +43,15 @@ const CHECKPOINT: Duration = Duration::from_secs(1);
 /// How many reports are worth an exchange, and how many bytes of them stop new visits.
 const BATCH: usize = 128;
 const BATCH_BYTES: usize = 16 << 20;
+/// The least time between a worker's exchanges, each of which is an object in the archive.
+const DESK_GAP: Duration = Duration::from_millis(100);
 
 pub(crate) struct Engine {
     pub(crate) catalogue: Arc<dyn Catalogue>,
     pub(crate) crawl: CrawlId,
+    /// What a worker exchanges with, in place of the catalogue. With one, the engine runs until it
+    /// is stopped, and leaves its renders to others.
+    pub(crate) desk: Option<Arc<dyn Desk>>,
     pub(crate) visitor: Arc<Visitor>,
     pub(crate) fetcher: Fetcher,
     pub(crate) options: CrawlOptions,
@@ -61,6 +71,8 @@ struct Run<'a> {
     lanes: Lanes,
     visits: JoinSet<Event>,
     batch: Batch,
+    /// One for each report in the batch, if there is a desk.
+    notes: Vec<Note>,
     batch_bytes: usize,
     /// Whether a lane is waiting on the batch.
     is_urgent: bool,
@@ -77,6 +89,7 @@ impl Engine {
             lanes,
             visits,
             batch: first,
+            notes: Vec::new(),
             batch_bytes: 0,
             is_urgent: true,
             progress,
@@ -86,21 +99,26 @@ impl Engine {
         let mut exchange: Option<BoxFuture<'_, Result<Reply, StoreError>>> = None;
         let mut checkpoint_at = Instant::now() + CHECKPOINT;
         let mut revisit_at = Instant::now();
+        let mut rest_until = None;
         let mut alarm = std::pin::pin!(sleep_until(checkpoint_at));
         let mut stop = std::pin::pin!(self.handle.stopped());
         let is_stopped = loop {
             run.start_visits();
-            if exchange.is_none() && run.wants_exchange() {
-                exchange = Some(self.catalogue.exchange(self.crawl, run.take_batch()));
+            if exchange.is_none() && rest_until.is_none() && run.wants_exchange() {
+                let batch = run.take_batch();
+                exchange = Some(run.exchange(batch));
+                rest_until = self.desk.as_ref().map(|_| Instant::now() + DESK_GAP);
             }
             if exchange.is_none()
                 && run.visits.is_empty()
+                && self.desk.is_none()
                 && self.options.watch.is_none()
                 && run.lanes.are_spent()
             {
                 break false;
             }
-            let wake_at = run.lanes.next_alarm().map_or(checkpoint_at, |at| at.min(checkpoint_at));
+            let wake_at =
+                run.lanes.next_alarm().into_iter().chain(rest_until).fold(checkpoint_at, Ord::min);
             if alarm.deadline() != wake_at {
                 alarm.as_mut().reset(wake_at);
             }
@@ -114,6 +132,7 @@ impl Engine {
                 () = &mut alarm => {
                     let now = Instant::now();
                     run.lanes.wake(now);
+                    rest_until.take_if(|until| *until <= now);
                     if now >= checkpoint_at {
                         checkpoint_at = now + CHECKPOINT;
                         run.batch.checkpoint = true;
@@ -122,6 +141,9 @@ impl Engine {
                         revisit_at = now + interval / 4;
                         run.batch.revisit_after = Some(interval);
                     }
+                }
+                Some(()) = OptionFuture::from(self.desk.as_ref().map(|desk| desk.news())) => {
+                    run.is_urgent = true;
                 }
                 Some(Ok(event)) = run.visits.join_next() => run.take_event(event),
             }
@@ -133,26 +155,33 @@ impl Engine {
         let mut last = run.take_batch();
         last.wants.clear();
         last.memory.hosts = self.fetcher.host_states();
-        run.take_reply(self.catalogue.exchange(self.crawl, last).await?);
+        let reply = run.exchange(last).await?;
+        run.take_reply(reply);
         Ok(match run.progress.queued {
             _ if is_stopped => Ending::Stopped,
             0 => Ending::Finished,
             _ => Ending::MaxPages,
         })
     }
+
+    pub(crate) fn client(&self, lane: &Lane) -> Arc<Client> {
+        let client = self.options.clients.iter().find(|client| client.name == *lane.client);
+        Arc::clone(client.expect("a crawl's lanes are its clients'"))
+    }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn exchange(&mut self, batch: Batch) -> BoxFuture<'a, Result<Reply, StoreError>> {
+        match &self.engine.desk {
+            Some(desk) => desk.exchange(batch, mem::take(&mut self.notes)),
+            None => self.engine.catalogue.exchange(self.engine.crawl, batch),
+        }
+    }
+
     fn stir(&mut self, lane: &Lane) {
-        let Engine { options, fetcher, .. } = self.engine;
-        self.lanes.stir(lane.id, || {
-            let client = options.clients.iter().find(|client| client.name == *lane.client);
-            let client: &Arc<Client> = client.expect("a crawl's lanes are its clients'");
-            (
-                Arc::clone(client),
-                lane.origin.parse().map_or(1, |url| fetcher.connection_ceiling(&url)),
-            )
-        });
+        let ceiling = |url| self.engine.fetcher.connection_ceiling(&url);
+        self.lanes
+            .stir(lane.id, || (self.engine.client(lane), lane.origin.parse().map_or(1, ceiling)));
     }
 
     fn start_visits(&mut self) {
@@ -185,21 +214,26 @@ impl Run<'_> {
                     self.lanes.get(visit.task.lane.id).health.succeed();
                 }
                 self.lanes.close(&visit.task, fetched);
-                self.report(visit, done);
+                self.report(visit, done, fetched);
             }
             Event::Fetched(visit, Step::Render(read, found)) => {
                 let (id, weight) = (visit.task.lane.id, read.weight());
                 self.lanes.get(id).health.succeed();
                 self.lanes.close(&visit.task, true);
-                self.lanes.start_render(id, weight);
+                let counts = Progress::default();
                 self.report(
                     visit.clone(),
-                    Done { outcome: Outcome::Underway, found, counts: Progress::default() },
+                    Done { outcome: Outcome::Underway, found, counts },
+                    true,
                 );
+                if let Some(note) = self.notes.last_mut() {
+                    self.batch_bytes += note.parked.insert(read.park()).len();
+                    return;
+                }
+                self.lanes.start_render(id, weight);
                 let visitor = Arc::clone(&self.engine.visitor);
                 self.visits.spawn(async move {
-                    let done = AssertUnwindSafe(visitor.render(&visit, *read)).catch_unwind().await;
-                    let done = done.unwrap_or_else(|_| panicked(&visitor, &visit));
+                    let done = guarded(&visitor, &visit, visitor.render(&visit, *read)).await;
                     Event::Rendered(visit, weight, done)
                 });
             }
@@ -209,11 +243,11 @@ impl Run<'_> {
                 let why = self.lanes.get(visit.task.lane.id).given_up.clone();
                 let (cause, reason) = why.expect("a lane is dropped only when it is given up");
                 let done = self.engine.visitor.abandon(&visit, cause, reason);
-                self.report(visit, done);
+                self.report(visit, done, false);
             }
             Event::Rendered(visit, weight, done) => {
                 self.lanes.end_render(visit.task.lane.id, weight);
-                self.report(visit, done);
+                self.report(visit, done, false);
             }
         }
     }
@@ -259,10 +293,15 @@ impl Run<'_> {
                 visitor.done(&visit, vec![record], None, Vec::new())
             }
         };
-        self.report(visit, done);
+        self.report(visit, done, next == Next::Fail);
     }
 
-    fn report(&mut self, visit: Visit, Done { outcome, found, counts }: Done) {
+    /// Adds a report to the batch. A visit that `fetched` a page uses up one of `max_pages`.
+    fn report(&mut self, visit: Visit, Done { outcome, found, counts }: Done, fetched: bool) {
+        if self.engine.desk.is_some() {
+            self.notes
+                .push(remote::note(counts, fetched && visit.task.trail.role != Role::Sitemap));
+        }
         if let Outcome::Pages(pages) = &outcome {
             self.batch_bytes += pages.iter().map(Page::weight).sum::<usize>();
         }
@@ -312,6 +351,15 @@ impl Run<'_> {
         self.progress.queued = reply.queued;
         self.engine.handle.publish(self.progress);
     }
+}
+
+/// The second half of a visit, or its failure if that panics.
+pub(crate) async fn guarded(
+    visitor: &Visitor,
+    visit: &Visit,
+    half: impl Future<Output = Done>,
+) -> Done {
+    AssertUnwindSafe(half).catch_unwind().await.unwrap_or_else(|_| panicked(visitor, visit))
 }
 
 /// One page must not end a crawl, even by a fault in Cutline.

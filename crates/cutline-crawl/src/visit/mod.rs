@@ -39,7 +39,7 @@ use crate::{
 pub(crate) struct Visitor {
     platform: Platform,
     catalogue: Arc<dyn Catalogue>,
-    scope: Arc<Scope>,
+    pub(crate) scope: Arc<Scope>,
     discoverer: Arc<Discoverer>,
     revisits: Revisits,
     not_found: NotFoundPages,
@@ -48,6 +48,8 @@ pub(crate) struct Visitor {
     on_page: Option<PageHook>,
     /// Origins that targets redirected to, for the catalogue to remember.
     pub(crate) landings: Mutex<Vec<(String, String)>>,
+    /// Whether every report is sure to be stored. A worker's is not, once its lease has run out.
+    pub(crate) are_reports_sure: bool,
 }
 
 /// A task and the client that it is visited as.
@@ -91,6 +93,11 @@ pub(crate) struct Setback {
 }
 
 impl Read {
+    /// The page, for another process to [read again](Visitor::read_again) and render.
+    pub(crate) fn park(&self) -> bytes::Bytes {
+        crate::remote::parked::encode(&self.response, self.cold)
+    }
+
     /// Roughly how many bytes of memory it holds.
     pub(crate) fn weight(&self) -> usize {
         (16 << 10) + 3 * self.response.body.len()
@@ -113,6 +120,7 @@ impl Visitor {
             pictures: Pictures::new(options),
             detail: options.detail,
             landings: Mutex::default(),
+            are_reports_sure: true,
             platform,
             catalogue,
             scope,
@@ -128,7 +136,11 @@ impl Visitor {
         {
             return Step::Done(self.abandon(visit, cause, reason));
         }
-        if self.discoverer.has_answered(visit, &task.url) && !task.revisit && task.attempts == 0 {
+        if self.are_reports_sure
+            && self.discoverer.has_answered(visit, &task.url)
+            && !task.revisit
+            && task.attempts == 0
+        {
             // A redirect led here while this task waited.
             return Step::Done(Done {
                 outcome: Outcome::Unchanged,
@@ -181,6 +193,11 @@ impl Visitor {
             return Step::Render(Box::new(read), found);
         }
         Step::Done(self.finish(visit, read, &Rendered::default(), found).await)
+    }
+
+    /// A page that another process fetched.
+    pub(crate) async fn read_again(&self, visit: &Visit, response: Response, cold: bool) -> Read {
+        Read { record: self.read(visit, &response).await, response, cold }
     }
 
     /// Renders a page that was read.

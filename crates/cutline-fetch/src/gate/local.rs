@@ -133,6 +133,10 @@ impl Gate for LocalGate {
         HostCap::new([false, true].map(|loopback| self.host(host, loopback)), ceiling)
     }
 
+    fn spare_hosts(&self) -> usize {
+        self.sockets.spare_hosts()
+    }
+
     fn states(&self) -> Vec<HostState> {
         let (now, clock) = (Instant::now(), Timestamp::now());
         let state = |(host, loopback): (Arc<Host>, bool)| {

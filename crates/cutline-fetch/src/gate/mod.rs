@@ -27,6 +27,8 @@ pub(crate) trait Gate: Send + Sync {
 
     fn cap(&self, host: &str, ceiling: Ceiling) -> HostCap;
 
+    fn spare_hosts(&self) -> usize;
+
     fn states(&self) -> Vec<HostState>;
 
     fn restore(&self, state: &HostState);

@@ -43,6 +43,10 @@ impl Sockets {
         self.idle
     }
 
+    pub(super) fn spare_hosts(&self) -> usize {
+        self.reserved.available_permits()
+    }
+
     pub(super) fn try_take(&self) -> Option<Socket> {
         let permit = self.common.clone().try_acquire_owned().ok()?;
         Some(Socket { _permit: Some(permit), _claim: None })

@@ -33,8 +33,9 @@ use crate::browser::Tab;
 use crate::cdp::{Announcement, FrameAttached, Paused, ResourceType};
 use crate::{Job, RenderOptions};
 
-/// How long a request waits for another host than the page's, if that host is held back.
-const OTHER_HOST_HOLD: Duration = Duration::from_secs(5);
+/// How long a request waits for a host that is held back. If that is the page's own, a longer hold
+/// postpones the render, which leaves the browser to other hosts' pages.
+const LONGEST_HOLD: Duration = Duration::from_secs(5);
 /// When to render a page again whose host was too busy, and did not say for how long.
 pub(crate) const POSTPONEMENT: Duration = Duration::from_secs(30);
 
@@ -171,7 +172,7 @@ impl<'a> Traffic<'a> {
         request.body = body.into();
         request.limit = job.limit;
         request.follow = Follow::None;
-        request.max_hold = if is_own_host { options.max_wait } else { OTHER_HOST_HOLD };
+        request.max_hold = LONGEST_HOLD;
         request.urgent = true;
         request.waiting = Some(stopwatch.clock.clone());
         let is_static = matches!(kind, ResourceType::Script | ResourceType::Stylesheet);

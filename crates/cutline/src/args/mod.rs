@@ -6,6 +6,7 @@ mod access;
 mod clients;
 mod crawl;
 mod file;
+mod nats;
 mod platform;
 mod store;
 mod stored;
@@ -20,6 +21,7 @@ use cutline_core::Clients;
 pub(crate) use self::{
     clients::{ClientArgs, RenderChoice},
     crawl::CrawlArgs,
+    nats::{NatsArgs, cluster_error},
     platform::{FetchArgs, NetworkArgs, RenderArgs, Setup, pdf_reader},
     store::{DEFAULT_STORE, Place, StoreArgs, folder},
     stored::StoredArgs,

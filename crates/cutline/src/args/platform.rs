@@ -108,7 +108,17 @@ impl Setup {
         fetch: &FetchArgs,
         render: &RenderArgs,
     ) -> anyhow::Result<Self> {
-        Self::build(targets, fetch, render).map_err(usage)
+        Self::adjusted(targets, fetch, render, |_| {})
+    }
+
+    /// As [`Self::new`], with the platform's options changed by `adjust`.
+    pub(crate) fn adjusted(
+        targets: &[String],
+        fetch: &FetchArgs,
+        render: &RenderArgs,
+        adjust: impl FnOnce(&mut PlatformOptions),
+    ) -> anyhow::Result<Self> {
+        Self::build(targets, fetch, render, adjust).map_err(usage)
     }
 
     /// The URL of a command that takes only one.
@@ -122,7 +132,12 @@ impl Setup {
         }
     }
 
-    fn build(targets: &[String], fetch: &FetchArgs, render: &RenderArgs) -> anyhow::Result<Self> {
+    fn build(
+        targets: &[String],
+        fetch: &FetchArgs,
+        render: &RenderArgs,
+        adjust: impl FnOnce(&mut PlatformOptions),
+    ) -> anyhow::Result<Self> {
         let mut options = fetch.network.platform(render)?;
         let (mut urls, mut folder, mut credentials) = (Vec::new(), None, Credentials::default());
         for typed in targets {
@@ -143,6 +158,7 @@ impl Setup {
         }
         options.fetch.credentials = credentials.with(&fetch.access, &urls)?;
         options.fetch.mappings.extend(fetch.map.iter().cloned());
+        adjust(&mut options);
         Ok(Self { platform: Platform::new(options)?, urls, folder })
     }
 }

@@ -169,7 +169,8 @@ async fn survey(
     store: &Path,
 ) -> anyhow::Result<Survey> {
     let crawl = async |targets: Vec<Url>| {
-        progress::run(platform.crawl(targets, options.clone()).map_err(usage)?, store).await
+        let crawl = platform.crawl(targets, options.clone()).map_err(usage)?;
+        progress::run(crawl.handle(), crawl.run(store.to_owned())).await
     };
     let ending = crawl(targets.to_vec()).await?.ending;
     let mut survey = Survey { ending, orphans: HashSet::new() };

@@ -1,16 +1,16 @@
 //! `cutline crawl`.
 
-use std::{path::Path, process::ExitCode, time::Duration};
+use std::{process::ExitCode, sync::Arc, time::Duration};
 
 use anyhow::{anyhow, bail};
 use clap::Args;
 use cutline_core::{Clients, record::State};
-use cutline_crawl::{Ending, Summary};
-use cutline_store::{Detail, Store};
+use cutline_crawl::{Ending, Platform, Summary};
+use cutline_store::{Detail, cluster::ClusterCatalogue};
 use url::Url;
 
 use crate::{
-    args::{self, CrawlArgs, StoreArgs},
+    args::{self, CrawlArgs, NatsArgs, Place, StoreArgs},
     exit::{self, usage},
     output::{FormatArgs, messages, progress, summary},
 };
@@ -41,11 +41,17 @@ pub(crate) struct Crawl {
     format: FormatArgs,
     #[command(flatten)]
     crawl: CrawlArgs,
+    #[command(flatten)]
+    nats: NatsArgs,
 }
 
 impl Crawl {
     pub(crate) async fn run(self, known: &Clients) -> anyhow::Result<ExitCode> {
-        let store = self.store.folder()?;
+        let store = if self.nats.is_given() {
+            Place::Cluster(self.store.cluster()?)
+        } else {
+            self.store.place()?
+        };
         let (setup, mut options) = self.crawl.resolve(known)?;
         options.detail = match (self.links_only, self.audit) {
             (true, _) => Detail::Links,
@@ -66,7 +72,20 @@ impl Crawl {
                 messages::note(&format!("{:<10} {}{reason}", page.state, page.url));
             });
         }
-        let summary = progress::run(crawl, &store).await;
+        let handle = crawl.handle();
+        let summary = match &store {
+            Place::Folder(dir) => progress::run(handle, crawl.run(dir.clone())).await,
+            Place::Cluster(store) if self.nats.is_given() => {
+                require_that_all_travels(&setup.platform, self.verbose).map_err(usage)?;
+                let cluster = self.nats.connect().await?;
+                let catalogue = ClusterCatalogue::open(store).await?;
+                progress::run(handle, async move { cluster.run(crawl, &catalogue).await }).await
+            }
+            Place::Cluster(store) => {
+                let catalogue = Arc::new(ClusterCatalogue::open(store).await?);
+                progress::run(handle, crawl.run_on(catalogue)).await
+            }
+        };
         setup.platform.shutdown().await;
         let summary = summary?;
         self.format.print(&summary, summary::write)?;
@@ -78,17 +97,34 @@ impl Crawl {
     }
 }
 
+/// Fails if a crawl was given something that its workers would not get.
+fn require_that_all_travels(platform: &Platform, is_verbose: bool) -> anyhow::Result<()> {
+    let options = platform.fetcher().options();
+    if !options.mappings.is_empty() {
+        bail!("workers cannot read this machine's folders or mappings; give --map to each worker");
+    } else if !options.credentials.is_empty() {
+        bail!(
+            "credentials are not sent to workers; give --header, --user or --cookie to each worker"
+        );
+    } else if options.proxy.is_some() {
+        bail!("the workers do the fetching; give --proxy to each worker");
+    } else if is_verbose {
+        bail!("workers do not name each URL; in place of --verbose, use `cutline export pages`");
+    }
+    Ok(())
+}
+
 /// Fails unless this run fetched something, or a target's answer from an earlier run stands.
-pub(super) fn require_an_answer(
+fn require_an_answer(
     summary: &Summary,
-    store: &Path,
+    store: &Place,
     clients: &[String],
     targets: &[Url],
 ) -> anyhow::Result<()> {
     if summary.run.fetched > 0 {
         return Ok(());
     }
-    let (store, mut fault) = (Store::open(store)?, None);
+    let (store, mut fault) = (store.open()?, None);
     for (client, url) in
         clients.iter().flat_map(|client| targets.iter().map(move |url| (client, url)))
     {

@@ -15,6 +15,7 @@ mod report;
 mod robots;
 mod search;
 mod serve;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -55,6 +56,8 @@ pub(crate) enum Command {
     Serve(serve::Serve),
     /// Make, list and revoke the service's keys
     Keys(keys::Keys),
+    /// Run a node of a cluster, which fetches, renders or both
+    Worker(worker::Worker),
 }
 
 impl Command {
@@ -62,6 +65,7 @@ impl Command {
     pub(crate) fn log_level(&self) -> Option<LogLevel> {
         match self {
             Self::Serve(command) => Some(command.log_level),
+            Self::Worker(command) => Some(command.log_level),
             _ => None,
         }
     }
@@ -82,6 +86,7 @@ impl Command {
             Self::Serve(command) => command.run(clients).await?,
             Self::Keys(command) => command.run(&clients).await?,
             Self::Migrate(command) => command.run()?,
+            Self::Worker(command) => command.run().await?,
             Self::Reindex(command) => command.run(&clients).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -1,47 +1,40 @@
 //! A running crawl as the user sees it: a progress bar, and Ctrl-C.
 
-use std::{path::Path, time::Duration};
+use std::{pin::pin, time::Duration};
 
 use cutline_core::ByteSize;
-use cutline_crawl::{Crawl, CrawlHandle, Progress, Summary};
+use cutline_crawl::{CrawlHandle, Progress, Summary};
+use cutline_store::StoreError;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::messages::{self, DRAWN};
-use crate::exit::INTERRUPTED;
+use crate::exit;
 
-/// Runs a crawl to its end or to a signal. A second signal ends the process at once, which costs
-/// no more than a crash would.
-pub(crate) async fn run(crawl: Crawl, store: &Path) -> anyhow::Result<Summary> {
-    let handle = crawl.handle();
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+/// Runs a crawl to its end or to a signal.
+pub(crate) async fn run(
+    handle: CrawlHandle,
+    crawl: impl Future<Output = Result<Summary, StoreError>> + Send + 'static,
+) -> anyhow::Result<Summary> {
+    let mut signals = pin!(exit::on_signal(|| {
+        messages::note("Stopping, and saving what was fetched.");
+        handle.stop();
+    })?);
     let template = "{elapsed:>4} {bar:24.green/dim} {human_pos}/{human_len} {wide_msg}";
     let bar = DRAWN.add(
         ProgressBar::new(0)
             .with_style(ProgressStyle::with_template(template)?.progress_chars("━╸━")),
     );
-    let mut running = tokio::spawn(crawl.run(store.to_owned()));
+    let mut running = tokio::spawn(crawl);
     let mut redraw = tokio::time::interval(Duration::from_millis(125));
-    let mut is_stopping = false;
     let summary = loop {
         tokio::select! {
             summary = &mut running => break summary,
             _ = redraw.tick(), if !bar.is_hidden() => draw(&bar, handle.progress()),
-            _ = interrupt.recv() => stop(&handle, &mut is_stopping),
-            _ = terminate.recv() => stop(&handle, &mut is_stopping),
+            never = &mut signals => match never {},
         }
     };
     bar.finish_and_clear();
     Ok(summary??)
-}
-
-fn stop(handle: &CrawlHandle, is_stopping: &mut bool) {
-    if std::mem::replace(is_stopping, true) {
-        std::process::exit(INTERRUPTED.into());
-    }
-    messages::note("Stopping, and saving what was fetched.");
-    handle.stop();
 }
 
 fn draw(bar: &ProgressBar, progress: Progress) {

@@ -11,7 +11,11 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 /// A working folder, where `cutline-store` and `cutline.toml` would be.
-pub(crate) struct Desk(TempDir);
+pub(crate) struct Desk {
+    dir: TempDir,
+    /// Set for each program that runs there.
+    pub(crate) variables: Vec<(String, String)>,
+}
 
 /// How a run ended.
 #[derive(Debug)]
@@ -24,11 +28,11 @@ pub(crate) struct Run {
 
 impl Desk {
     pub(crate) fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self { dir: TempDir::new().unwrap(), variables: Vec::new() }
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.dir.path().join(name)
     }
 
     /// Writes a file, and the folders above it.
@@ -52,11 +56,12 @@ impl Desk {
     /// Any program, in this folder and with none of the caller's settings.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.0).stdin(Stdio::null()).kill_on_drop(true);
+        command.current_dir(&self.dir).stdin(Stdio::null()).kill_on_drop(true);
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CUTLINE_")) {
             command.env_remove(name);
         }
         command.env("XDG_CACHE_HOME", self.path(".cache"));
+        command.envs(self.variables.iter().cloned());
         command
     }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod check;
+mod cluster;
 mod commands;
 mod crashes;
 mod harness;

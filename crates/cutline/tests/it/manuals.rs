@@ -6,7 +6,10 @@ use std::{collections::BTreeSet, fs, net::TcpListener, path::PathBuf, time::Dura
 use serde_json::Value;
 use tokio::{net::TcpStream, process::Child};
 
-use crate::harness::{Desk, Run};
+use crate::{
+    cluster::{Rig, assert_same},
+    harness::{Desk, Run},
+};
 
 struct Manual {
     desk: Desk,
@@ -134,4 +137,15 @@ async fn postgresql() {
         manual.take_log().into_iter().partition(|(status, _)| status == "304");
     println!("refresh: {} times 304, and {others:?}", unchanged.len());
     assert!(unchanged.len() == pages.len() && others.iter().all(|(status, _)| status == "404"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "slow"]
+async fn postgresql_on_three_workers() {
+    let (manual, rig) = (Manual::serve("postgresql-doc-").await, Rig::full());
+    let _workers = [(); 3].map(|()| rig.worker(&[]));
+    let start = format!("{}/index.html", manual.origin);
+    println!("{}", rig.crawl(&[&start]).await);
+    manual.desk.ok(&["crawl", &start]).await;
+    assert_same(&rig.desk, &manual.desk, &["VACUUM", "logical replication", "jsonb"]).await;
 }

@@ -1,0 +1,66 @@
+//! Hands a crawl to the workers, and waits for it.
+
+use std::{sync::Arc, time::Duration};
+
+use cutline_crawl::{Crawl, Ending, Summary, remote::Delegation};
+use cutline_store::{
+    StoreError,
+    cluster::{ClusterCatalogue, Holder, Status},
+};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::{Cluster, queue::Queues, sender::Sender};
+
+const POLL: Duration = Duration::from_millis(250);
+/// How long a crawl that stops waits for its workers to hand in what they have.
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
+
+impl Cluster {
+    /// Runs a crawl on the workers, as [`Crawl::run_on`] would in this process. Its handle watches
+    /// and stops it, and the same crawl resumes it. If this process ends first, the workers go on.
+    ///
+    /// Its `on_page` hook is not called. Of its platform, only the fetcher's `max_connections` and
+    /// `max_rate` count, and only where they are below a worker's own.
+    pub async fn run(
+        &self,
+        crawl: Crawl,
+        catalogue: &ClusterCatalogue,
+    ) -> Result<Summary, StoreError> {
+        let queues = Queues::open(&self.nats, catalogue.id()).await;
+        let queues = Arc::new(queues.map_err(|error| StoreError::Catalogue(error.into()))?);
+        let mut run = Delegation::begin(crawl, Arc::new(catalogue.clone())).await?;
+        catalogue.open_run(run.crawl, &run.order, run.options.max_pages).await?;
+
+        let sender = Sender { catalogue: catalogue.clone(), queues, poke: Arc::default() };
+        let ending = tokio::select! {
+            ending = watch(&mut run, catalogue) => ending?,
+            error = sender.run() => return Err(error),
+        };
+        catalogue.close_run(run.crawl).await?;
+        let give_up_at = Instant::now() + STOP_PATIENCE;
+        while look(&run, catalogue).await?.is_leased && Instant::now() < give_up_at {
+            sleep(POLL).await;
+        }
+        run.end(ending).await
+    }
+}
+
+async fn watch(run: &mut Delegation, catalogue: &ClusterCatalogue) -> Result<Ending, StoreError> {
+    loop {
+        run.revisit().await?;
+        // Whoever else runs the same crawl may have stopped it.
+        let is_open = catalogue.renew(run.crawl, Holder(0), POLL).await?.is_some();
+        let Status { is_done, queued, .. } = look(run, catalogue).await?;
+        if is_done && run.options.watch.is_none() {
+            return Ok(if queued == 0 { Ending::Finished } else { Ending::MaxPages });
+        } else if !is_open || timeout(POLL, run.stopped()).await.is_ok() {
+            return Ok(Ending::Stopped);
+        }
+    }
+}
+
+async fn look(run: &Delegation, catalogue: &ClusterCatalogue) -> Result<Status, StoreError> {
+    let status = catalogue.status(run.crawl).await?;
+    run.publish(&status.counts, status.queued);
+    Ok(status)
+}

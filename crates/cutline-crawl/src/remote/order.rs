@@ -1,0 +1,146 @@
+//! What travels with a crawl to its workers: its scope, its clients and its limits.
+
+use std::{sync::Arc, time::Duration};
+
+use cutline_core::{Client, pace::Ceiling};
+use cutline_fetch::Reach;
+use cutline_store::Detail;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::{CrawlOptions, Pattern, PatternError, Platform};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Order {
+    version: u32,
+    pub(super) targets: Vec<Url>,
+    clients: Vec<Client>,
+    detail: Detail,
+    screenshots: bool,
+    max_depth: Option<u32>,
+    include: Vec<String>,
+    exclude: Vec<String>,
+    sitemaps: bool,
+    trap_guards: bool,
+    watch: Option<Duration>,
+    give_up_after: Duration,
+    max_connections: Option<u32>,
+    max_rate: Option<f64>,
+}
+
+/// Why a worker cannot take part in a crawl.
+#[derive(Debug, thiserror::Error)]
+pub enum OrderError {
+    /// A later release began it.
+    #[error("its order has version {0}, newer than this release's {VERSION}; upgrade Cutline")]
+    Newer(u32),
+    /// Its order is damaged.
+    #[error("its order cannot be read: {0}")]
+    Damaged(#[from] serde_json::Error),
+    /// One of its patterns is.
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+}
+
+impl Order {
+    pub(super) fn new(targets: Vec<Url>, options: &CrawlOptions, platform: &Platform) -> Self {
+        let CrawlOptions {
+            clients,
+            detail,
+            screenshots,
+            max_depth,
+            include,
+            exclude,
+            sitemaps,
+            trap_guards,
+            watch,
+            give_up_after,
+            // The catalogue sees to these.
+            max_pages: _,
+            refresh: _,
+            name: _,
+            // Workers trust no target.
+            reach: _,
+        } = options.clone();
+        let spell = |patterns: Vec<Pattern>| patterns.iter().map(ToString::to_string).collect();
+        let fetch = platform.fetcher.options();
+        Self {
+            version: VERSION,
+            targets,
+            clients: clients.into_iter().map(Arc::unwrap_or_clone).collect(),
+            detail,
+            screenshots,
+            max_depth,
+            include: spell(include),
+            exclude: spell(exclude),
+            sitemaps,
+            trap_guards,
+            watch,
+            give_up_after,
+            max_connections: fetch.max_connections,
+            max_rate: fetch.max_rate,
+        }
+    }
+
+    pub(super) fn encode(&self) -> String {
+        serde_json::to_string(self).expect("it is plain data")
+    }
+
+    pub(super) fn decode(text: &str) -> Result<Self, OrderError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        match serde_json::from_str(text)? {
+            Versioned { version: ..=VERSION } => Ok(serde_json::from_str(text)?),
+            Versioned { version } => Err(OrderError::Newer(version)),
+        }
+    }
+
+    /// The options of a worker's engine.
+    pub(super) fn options(&self) -> Result<CrawlOptions, OrderError> {
+        let parse = |texts: &[String]| texts.iter().map(|text| text.parse()).collect();
+        let [include, exclude]: [Result<_, PatternError>; 2] =
+            [parse(&self.include), parse(&self.exclude)];
+        Ok(CrawlOptions {
+            clients: self.clients.iter().cloned().map(Arc::new).collect(),
+            detail: self.detail,
+            screenshots: self.screenshots,
+            max_depth: self.max_depth,
+            include: include?,
+            exclude: exclude?,
+            sitemaps: self.sitemaps,
+            trap_guards: self.trap_guards,
+            watch: self.watch,
+            give_up_after: self.give_up_after,
+            reach: Some(Reach::public()),
+            ..CrawlOptions::default()
+        })
+    }
+
+    /// What the crawl asks its hosts to be kept under, beside each worker's own ceiling.
+    pub(super) fn ceiling(&self) -> Option<Ceiling> {
+        let Self { max_connections, max_rate: rate, .. } = *self;
+        (max_connections.is_some() || rate.is_some())
+            .then(|| Ceiling { connections: max_connections.unwrap_or(u32::MAX), rate })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_order_of_version_1_opens_and_a_newer_one_is_refused() {
+        let stored = include_str!("order-1.json").trim();
+        let order = Order::decode(stored).unwrap();
+        assert_eq!(order.encode(), stored);
+        let options = order.options().unwrap();
+        assert_eq!(options.clients[0].limit_for(Some("application/pdf")), 64 << 20);
+        assert!(options.exclude[0].matches("https://shop.example/cart"));
+        assert_eq!(order.ceiling().unwrap().rate, Some(2.5));
+        assert!(matches!(Order::decode(r#"{"version":2}"#), Err(OrderError::Newer(2))));
+    }
+}
