@@ -2,9 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use cutline_crawl::{Crawl, Ending, Summary, remote::Delegation};
+use cutline_crawl::{
+    Crawl, Ending, Progress, Summary,
+    remote::{self, Delegation},
+};
 use cutline_store::{
     StoreError,
+    catalogue::CrawlId,
     cluster::{ClusterCatalogue, Holder, Status},
 };
 use tokio::time::{Instant, sleep, timeout};
@@ -36,12 +40,36 @@ impl Cluster {
             ending = watch(&mut run, catalogue) => ending?,
             error = sender.run() => return Err(error),
         };
-        catalogue.close_run(run.crawl).await?;
-        let give_up_at = Instant::now() + STOP_PATIENCE;
-        while look(&run, catalogue).await?.is_leased && Instant::now() < give_up_at {
-            sleep(POLL).await;
-        }
+        let Status { counts, queued, .. } = close(run.crawl, catalogue).await?;
+        run.publish(&counts, queued);
         run.end(ending).await
+    }
+
+    /// Stops the workers of the crawl that has this [name](cutline_crawl::CrawlOptions::name), if
+    /// they have gone on after the process that ran it, and gives all that the run did.
+    pub async fn halt(
+        &self,
+        name: &str,
+        catalogue: &ClusterCatalogue,
+    ) -> Result<Option<Progress>, StoreError> {
+        let Some(crawl) = catalogue.running(&remote::identity(name)).await? else {
+            return Ok(None);
+        };
+        let Status { counts, queued, .. } = close(crawl, catalogue).await?;
+        Ok(Some(remote::progress(&counts, queued)))
+    }
+}
+
+/// Closes a run, and waits for its workers to hand in what they have.
+async fn close(crawl: CrawlId, catalogue: &ClusterCatalogue) -> Result<Status, StoreError> {
+    catalogue.close_run(crawl).await?;
+    let give_up_at = Instant::now() + STOP_PATIENCE;
+    loop {
+        let status = catalogue.status(crawl).await?;
+        if !status.is_leased || Instant::now() >= give_up_at {
+            return Ok(status);
+        }
+        sleep(POLL).await;
     }
 }
 
@@ -50,17 +78,12 @@ async fn watch(run: &mut Delegation, catalogue: &ClusterCatalogue) -> Result<End
         run.revisit().await?;
         // Whoever else runs the same crawl may have stopped it.
         let is_open = catalogue.renew(run.crawl, Holder(0), POLL).await?.is_some();
-        let Status { is_done, queued, .. } = look(run, catalogue).await?;
+        let Status { is_done, queued, counts, .. } = catalogue.status(run.crawl).await?;
+        run.publish(&counts, queued);
         if is_done && run.options.watch.is_none() {
             return Ok(if queued == 0 { Ending::Finished } else { Ending::MaxPages });
         } else if !is_open || timeout(POLL, run.stopped()).await.is_ok() {
             return Ok(Ending::Stopped);
         }
     }
-}
-
-async fn look(run: &Delegation, catalogue: &ClusterCatalogue) -> Result<Status, StoreError> {
-    let status = catalogue.status(run.crawl).await?;
-    run.publish(&status.counts, status.queued);
-    Ok(status)
 }

@@ -128,7 +128,7 @@ impl Crawl {
         plan.refresh = *refresh;
         plan.level_by_level = max_depth.is_some();
         if let Some(name) = &self.options.name {
-            (plan.identity, plan.alone) = (format!("named {name}"), true);
+            (plan.identity, plan.alone) = (crate::remote::identity(name), true);
             return plan;
         }
         let targets: Vec<_> = self.targets.iter().map(Url::as_str).collect();

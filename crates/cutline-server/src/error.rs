@@ -11,6 +11,9 @@ pub enum ServerError {
     /// It would let the whole network in.
     #[error("{0} is not loopback, and there are no keys; make one with `cutline keys create`")]
     NoKeys(SocketAddr),
+    /// Nothing would connect it to the workers.
+    #[error("a service on a cluster needs --nats, to reach the workers and share their pace")]
+    NoNats,
     /// The address cannot be had.
     #[error("cannot listen on {0}")]
     Listen(SocketAddr, #[source] io::Error),

@@ -185,7 +185,12 @@ pub(crate) fn web_url(typed: &str) -> Result<Url> {
             "{typed:?} is not a URL; the service reads no files"
         )));
     }
-    let url = urls::parse_typed(typed).map_err(Problem::invalid)?;
+    let url = urls::parse_typed(typed).map_err(|error| match Url::parse(typed) {
+        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
+            Problem::invalid("the service sends no user names or passwords")
+        }
+        _ => Problem::invalid(error),
+    })?;
     if urls::origin(&url) == Target::FOLDER_ORIGIN {
         return Err(Problem::invalid(format!("{url} names a folder; the service reads no files")));
     }

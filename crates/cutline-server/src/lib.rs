@@ -36,5 +36,6 @@ mod webhooks;
 
 pub use error::ServerError;
 pub use keys::{Key, Keys};
+pub use ledger::migrate;
 pub use options::{Location, ServerOptions};
 pub use server::{Server, ServerHandle};

@@ -60,17 +60,26 @@ impl Meter {
         max_fetches: u32,
         counters: UsageCounters,
     ) -> Result<Self, ServerError> {
-        let mut books = Books::default();
-        for usage in ledger.usage(None, today()).await? {
-            books.account(&usage.client).today.add(&usage);
+        let meter =
+            Self { ledger, max_fetches, counters, books: Arc::default(), saving: <_>::default() };
+        meter.share().await?;
+        Ok(meter)
+    }
+
+    /// Saves this node's figures, and takes today's from the ledger, which has those of every node.
+    pub(crate) async fn share(&self) -> Result<(), ServerError> {
+        let _saving = self.saving.lock().await;
+        self.write().await?;
+        let saved = self.ledger.usage(None, today()).await?;
+        let mut books = self.books.lock();
+        for mut usage in saved {
+            let account = books.account(&usage.client);
+            if usage.day == account.today.day {
+                usage.add(&account.unsaved);
+                account.today = usage;
+            }
         }
-        Ok(Self {
-            ledger,
-            max_fetches,
-            counters,
-            books: Arc::new(books.into()),
-            saving: <_>::default(),
-        })
+        Ok(())
     }
 
     /// Counts `pages` fetches, and makes room for up to `width` of them at once.
@@ -125,6 +134,10 @@ impl Meter {
     /// Brings the ledger up to date. It must run to its end, or what it took is lost.
     pub(crate) async fn save(&self) -> Result<(), ServerError> {
         let _saving = self.saving.lock().await;
+        self.write().await
+    }
+
+    async fn write(&self) -> Result<(), ServerError> {
         let (usage, hosts) = self.books.lock().take_unsaved();
         if usage.is_empty() && hosts.is_empty() {
             return Ok(());
@@ -167,6 +180,9 @@ impl Books {
             usage.push(mem::replace(unsaved, blank));
         }
         usage.retain(|usage| usage.pages() + usage.renders + usage.bytes > 0);
+        // In one order, so that no two nodes wait for each other's rows.
+        usage.sort_by(|a, b| (a.day, &a.client).cmp(&(b.day, &b.client)));
+        self.new_hosts.sort();
         (usage, mem::take(&mut self.new_hosts))
     }
 }

@@ -29,6 +29,7 @@ pub(crate) struct Metrics {
     crawls: Labelled<1, Gauge>,
     queued: Gauge,
     held_hosts: Gauge,
+    leads: Gauge,
     pub(crate) webhooks: Labelled<1, Counter>,
     pub(crate) usage: UsageCounters,
 }
@@ -68,6 +69,7 @@ impl Metrics {
             crawls: add(&mut registry, "crawls", "Crawls that have not ended"),
             queued: add(&mut registry, "queued_urls", "URLs that those crawls have yet to visit"),
             held_hosts: add(&mut registry, "held_hosts", "Hosts that are being left alone"),
+            leads: add(&mut registry, "leads", "Whether this node runs the crawls"),
             webhooks: add(&mut registry, "webhook_attempts", "Attempts to deliver a webhook"),
             usage: UsageCounters(usage.map(|(name, help)| add(&mut registry, name, help))),
             durations,
@@ -86,13 +88,14 @@ impl Metrics {
 impl Service {
     /// The figures now, as OpenMetrics text.
     pub(crate) fn exposition(&self) -> String {
-        let Metrics { registry, fetching, crawls, queued, held_hosts, .. } = &self.metrics;
+        let Metrics { registry, fetching, crawls, queued, held_hosts, leads, .. } = &self.metrics;
         let open = self.crawls.open();
         for state in [CrawlState::Queued, CrawlState::Running, CrawlState::Paused] {
             let count = open.iter().filter(|job| job.crawl.state == state).count();
             crawls.get_or_create(&[("state", state.to_string())]).set(count as i64);
         }
         queued.set(open.iter().map(|job| job.crawl.progress.queued as i64).sum());
+        leads.set(self.crawls.leads().into());
         fetching.set(self.meter.fetching().into());
         let hosts = self.platform.fetcher().host_states();
         held_hosts.set(hosts.iter().filter(|host| host.held_until.is_some()).count() as i64);

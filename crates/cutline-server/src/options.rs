@@ -6,8 +6,10 @@ use std::{
     time::Duration,
 };
 
+use cutline_cluster::Cluster;
 use cutline_core::{Clients, RenderMode};
 use cutline_crawl::PlatformOptions;
+use cutline_store::cluster::ClusterOptions;
 
 /// Where the pages and the service's own records are kept.
 #[derive(Debug, Clone)]
@@ -15,6 +17,8 @@ use cutline_crawl::PlatformOptions;
 pub enum Location {
     /// A store in a folder, which is made if need be.
     Folder(PathBuf),
+    /// A cluster's store, which any number of nodes may serve. Its workers run the crawls.
+    Cluster(ClusterOptions),
 }
 
 /// The settings of a [`Server`](crate::Server).
@@ -23,6 +27,8 @@ pub enum Location {
 pub struct ServerOptions {
     /// The store.
     pub store: Location,
+    /// The connection to NATS, through which each host's pace is shared. A cluster's store needs it.
+    pub cluster: Option<Cluster>,
     /// The address to listen on: `127.0.0.1:8420` by default. Any but loopback needs keys.
     pub listen: SocketAddr,
     /// The names under which a proxy serves it, beside those of loopback.
@@ -38,6 +44,8 @@ pub struct ServerOptions {
     pub max_fetches: u32,
     /// The most crawls that run at once: 64 by default. Others wait.
     pub max_crawls: u32,
+    /// The bytes in a store's folder past which crawls wait, and no more are accepted.
+    pub max_store: Option<u64>,
     /// How long a crawl waits for a host that keeps failing, unless it says: a day by default.
     pub give_up_after: Duration,
 }
@@ -47,6 +55,7 @@ impl ServerOptions {
     pub fn new(store: Location) -> Self {
         Self {
             store,
+            cluster: None,
             listen: (Ipv4Addr::LOCALHOST, 8420).into(),
             allow_host: Vec::new(),
             clients: Clients::built_in().clone(),
@@ -54,6 +63,7 @@ impl ServerOptions {
             render: None,
             max_fetches: 1024,
             max_crawls: 64,
+            max_store: None,
             give_up_after: Duration::from_secs(24 * 3600),
         }
     }

@@ -25,7 +25,8 @@ impl Server {
         let service = Service::open(options).await?;
         let (listener, address) =
             listen(wanted).map_err(|error| ServerError::Listen(wanted, error))?;
-        service.resume_crawls().await?;
+        service.contend().await?;
+        service.take_up_crawls().await?;
         Ok(Self { listener, address, service })
     }
 

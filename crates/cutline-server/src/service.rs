@@ -10,9 +10,19 @@ use tokio::sync::Semaphore;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    ServerError, ServerOptions, backend::Backend, crawls::Crawls, door::Door, extract::Uploads,
-    fetching::MAX_RENDERS, keys::Keyring, ledger::Ledger, meter::Meter, metrics::Metrics,
-    problem::Result, upkeep::Health, webhooks::Courier,
+    ServerError, ServerOptions,
+    backend::{Backend, Disk},
+    crawls::Crawls,
+    door::Door,
+    extract::Uploads,
+    fetching::MAX_RENDERS,
+    keys::Keyring,
+    ledger::Ledger,
+    meter::Meter,
+    metrics::Metrics,
+    problem::Result,
+    upkeep::Health,
+    webhooks::Courier,
 };
 
 /// The state of every route. Each topic adds its own methods, which check what the caller may do.
@@ -22,6 +32,7 @@ pub(crate) struct Service(Arc<Parts>);
 pub(crate) struct Parts {
     pub(crate) platform: Platform,
     pub(crate) backend: Backend,
+    pub(crate) disk: Disk,
     pub(crate) ledger: Ledger,
     pub(crate) keyring: Keyring,
     pub(crate) meter: Meter,
@@ -47,6 +58,10 @@ impl Service {
         options.platform.fetch.mappings.clear();
         options.platform.fetch.credentials.clear();
         let courier = Courier::new(&options.platform.fetch)?;
+        if let Some(cluster) = &options.cluster {
+            options.platform.fetch.shared_pace = Some(cluster.pace());
+        }
+        let disk = Disk::new(&options);
         let platform = Platform::new(options.platform)?;
         let ledger = Ledger::open(&options.store).await?;
         let keyring = Keyring::load(ledger.clone()).await?;
@@ -54,7 +69,9 @@ impl Service {
         if !is_loopback && !keyring.is_in_use() {
             return Err(ServerError::NoKeys(options.listen));
         }
-        let backend = Backend::open(options.store, platform.fetcher()).await?;
+        let backend =
+            Backend::open(options.store, options.cluster, platform.fetcher().clone()).await?;
+        disk.measure().await?;
         let metrics = Metrics::new();
         Ok(Self(Arc::new(Parts {
             meter: Meter::load(ledger.clone(), options.max_fetches, metrics.usage.clone()).await?,
@@ -70,6 +87,7 @@ impl Service {
             clients: RwLock::new(Arc::new(options.clients)),
             platform,
             backend,
+            disk,
             ledger,
             keyring,
             metrics,

@@ -11,7 +11,7 @@ use crate::{ServerError, error::chain, keys, service::Service};
 #[derive(Default)]
 pub(crate) struct Health(Mutex<BTreeSet<Chore>>);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
 enum Chore {
     #[strum(to_string = "read the keys")]
     Keys,
@@ -19,6 +19,14 @@ enum Chore {
     Usage,
     #[strum(to_string = "write to the store")]
     Hosts,
+    #[strum(to_string = "measure the store")]
+    Disk,
+    #[strum(to_string = "tell which node runs the crawls")]
+    Lead,
+    #[strum(to_string = "take up crawls")]
+    Crawls,
+    #[strum(to_string = "follow the change feed")]
+    Index,
 }
 
 impl Health {
@@ -32,16 +40,25 @@ impl Chore {
     fn period(self) -> Duration {
         match self {
             Self::Keys => keys::REFRESH,
-            Self::Usage => Duration::from_secs(1),
-            Self::Hosts => Duration::from_secs(2),
+            Self::Crawls => Duration::from_millis(250),
+            Self::Usage | Self::Lead => Duration::from_secs(1),
+            Self::Hosts | Self::Disk => Duration::from_secs(2),
+            Self::Index => Duration::from_secs(5),
         }
     }
 
     async fn attempt(self, service: &Service) -> Result<(), ServerError> {
         match self {
             Self::Keys => service.keyring.refresh().await,
-            Self::Usage => service.meter.save().await,
+            Self::Usage => service.meter.share().await,
             Self::Hosts => service.backend.save_hosts().await,
+            Self::Disk => service.disk.measure().await,
+            Self::Lead => service.contend().await,
+            Self::Crawls => service.collect_work().await,
+            Self::Index => {
+                let following = service.backend.follow_changes();
+                service.stopping.run_until_cancelled(following).await.unwrap_or(Ok(()))
+            }
         }
     }
 
@@ -60,7 +77,7 @@ impl Chore {
 }
 
 pub(crate) fn start(service: &Service) {
-    for chore in [Chore::Keys, Chore::Usage, Chore::Hosts] {
+    for chore in <Chore as strum::VariantArray>::VARIANTS {
         let own = service.clone();
         service.tasks.spawn(async move {
             while own.stopping.run_until_cancelled(sleep(chore.period())).await.is_some() {
@@ -74,6 +91,8 @@ pub(crate) fn start(service: &Service) {
 pub(crate) async fn finish(service: &Service) {
     Chore::Usage.run(service).await;
     Chore::Hosts.run(service).await;
+    // If this fails, the lead runs out by itself.
+    let _ = service.ledger.give_up_lead().await;
 }
 
 impl Service {

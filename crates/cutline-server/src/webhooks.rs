@@ -91,12 +91,13 @@ impl Courier {
     }
 }
 
-/// Delivers what is due until the service stops. An attempt that is cut short is made again.
+/// Delivers what is due while this node leads. An attempt that is cut short is made again.
 pub(crate) async fn deliver_all(service: Service) {
     let (mut attempts, mut under_way) = (JoinSet::new(), HashMap::new());
     loop {
+        let room = if service.crawls.leads() { 2 * AT_ONCE as u64 } else { 0 };
         // The upkeep reports a ledger that cannot be read.
-        for job in service.ledger.jobs_to_deliver(2 * AT_ONCE as u64).await.unwrap_or_default() {
+        for job in service.ledger.jobs_to_deliver(room).await.unwrap_or_default() {
             let sequence = job.sequence;
             if under_way.len() < AT_ONCE && under_way.values().all(|other| *other != sequence) {
                 under_way.insert(attempts.spawn(attempt(service.clone(), job)).id(), sequence);
@@ -134,7 +135,9 @@ async fn attempt(service: Service, mut job: Job) {
     tracing::info!(crawl = job.crawl.id, outcome, error = webhook.error, "webhook");
     job.crawl.webhook = Some(webhook);
     job.secret.take_if(|_| state != WebhookState::Pending);
-    while let Err(error) = service.ledger.save_job(&job).await {
+    while let Err(error) = service.ledger.save_job(&job).await
+        && service.crawls.leads()
+    {
         tracing::error!(crawl = job.crawl.id, error = chain(&error), "cannot save a delivery");
         sleep(TIMEOUT).await;
     }

@@ -72,8 +72,7 @@ impl Delegation {
 
     /// Shows the workers' sums through the crawl's handle.
     pub fn publish(&self, counts: &Counts, queued: u64) {
-        let progress = serde_json::to_value(counts).and_then(serde_json::from_value);
-        self.handle.publish(Progress { queued, ..progress.unwrap_or_default() });
+        self.handle.publish(progress(counts, queued));
     }
 
     /// Queues the pages that are due, if the crawl watches and has not done so lately.
@@ -92,6 +91,17 @@ impl Delegation {
         let tally = self.catalogue.end(self.crawl, ending == Ending::Finished).await?;
         Ok(Summary { ending, elapsed: self.started.elapsed(), run: self.handle.progress(), tally })
     }
+}
+
+/// The identity in the catalogue of a crawl that has a [name](CrawlOptions::name).
+pub fn identity(name: &str) -> String {
+    format!("named {name}")
+}
+
+/// The workers' sums, as a crawl shows them.
+pub fn progress(counts: &Counts, queued: u64) -> Progress {
+    let progress = serde_json::to_value(counts).and_then(serde_json::from_value);
+    Progress { queued, ..progress.unwrap_or_default() }
 }
 
 /// What the catalogue of a cluster is told beside a report.

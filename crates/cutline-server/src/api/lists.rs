@@ -1,6 +1,6 @@
 //! Lists, and the way through them.
 
-use std::{str::FromStr, sync::Arc};
+use std::str::FromStr;
 
 use cutline_core::{
     Client,
@@ -116,27 +116,39 @@ pub struct Usage {
     pub bytes: u64,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(crate) struct UsageList {
-    pub(crate) usage: Vec<Usage>,
+/// Usage by day and client, newest first.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct UsageList {
+    /// The days on which a client used anything.
+    pub usage: Vec<Usage>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(crate) struct EventList {
-    pub(crate) events: Vec<Event>,
+/// A crawl's last changes of state, oldest first.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct EventList {
+    /// At most a hundred.
+    pub events: Vec<Event>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(crate) struct ClientList {
+/// The clients that a key may act as.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct ClientList {
+    /// Their settings.
     #[schema(value_type = Vec<schema::Client>)]
-    pub(crate) clients: Vec<Arc<Client>>,
+    pub clients: Vec<Client>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(crate) struct SearchResults {
+/// A part of a search's hits, best first.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct SearchResults {
+    /// These hits, and how many there are in all.
     #[serde(flatten)]
     #[schema(value_type = schema::Hits)]
-    pub(crate) found: Hits,
+    pub found: Hits,
     /// Where the list goes on; null at its end.
-    pub(crate) next_cursor: Option<String>,
+    pub next_cursor: Option<String>,
 }

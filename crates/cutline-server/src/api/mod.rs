@@ -18,6 +18,9 @@ mod spellings;
 
 pub use crawl::{Crawl, CrawlRequest, CrawlState, Event, Webhook, WebhookRequest, WebhookState};
 pub use fetch::{BatchRequest, FetchRequest, Format};
-pub use lists::{ChangeList, CrawlList, HostList, PageList, SampleList, Usage};
-pub(crate) use lists::{ClientList, EventList, Paging, SearchResults, UsageList};
+pub(crate) use lists::Paging;
+pub use lists::{
+    ChangeList, ClientList, CrawlList, EventList, HostList, PageList, SampleList, SearchResults,
+    Usage, UsageList,
+};
 pub(crate) use spellings::MAX_TARGETS;

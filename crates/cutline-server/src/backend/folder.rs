@@ -1,7 +1,6 @@
 //! The one writer of a store in a folder, which all crawls share.
 
 use std::{
-    collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -19,7 +18,6 @@ use crate::crawls::Place;
 
 pub(super) struct Folder {
     dir: PathBuf,
-    fetcher: Fetcher,
     writer: Mutex<Writer>,
 }
 
@@ -41,11 +39,11 @@ impl Writer {
 }
 
 impl Folder {
-    pub(super) async fn open(dir: &Path, fetcher: Fetcher) -> Result<Self, StoreError> {
+    pub(super) async fn open(dir: &Path, fetcher: &Fetcher) -> Result<Self, StoreError> {
         let (writer, memory) = Writer::open(dir).await?;
         memory.hosts.into_iter().for_each(|host| fetcher.restore_host(host));
         memory.robots.into_iter().for_each(|copy| fetcher.restore_robots(copy));
-        Ok(Self { dir: dir.to_owned(), fetcher, writer: Mutex::new(writer) })
+        Ok(Self { dir: dir.to_owned(), writer: Mutex::new(writer) })
     }
 
     pub(super) async fn run(&self, crawl: Crawl, place: &Place) -> Result<Summary, StoreError> {
@@ -53,16 +51,10 @@ impl Folder {
         crawl.run_on(Arc::new(Fenced { catalogue, place: place.clone() })).await
     }
 
-    pub(super) async fn save_hosts(&self) -> Result<(), StoreError> {
+    /// The `news` is taken only once there is a writer for it.
+    pub(super) async fn save_hosts(&self, news: impl FnOnce() -> Batch) -> Result<(), StoreError> {
         let Writer { catalogue, own } = self.writer().await?;
-        let mut batch = Batch::default();
-        batch.samples = self.fetcher.take_host_samples();
-        batch.memory.robots = self.fetcher.take_robots_copies();
-        if !batch.samples.is_empty() {
-            let sampled: HashSet<_> = batch.samples.iter().map(|sample| &sample.host).collect();
-            batch.memory.hosts = self.fetcher.host_states();
-            batch.memory.hosts.retain(|state| sampled.contains(&state.host));
-        }
+        let mut batch = news();
         batch.checkpoint = true;
         catalogue.exchange(own, batch).await.map(drop)
     }

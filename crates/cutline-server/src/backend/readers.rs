@@ -6,7 +6,10 @@ use cutline_store::{Store, StoreError};
 use parking_lot::Mutex;
 use tokio::{sync::Semaphore, task::spawn_blocking};
 
-use crate::problem::{Code, Problem, Result};
+use crate::{
+    ServerError,
+    problem::{Code, Problem, Result},
+};
 
 const READERS: usize = 4;
 const MAX_WAITING: usize = 256;
@@ -38,6 +41,14 @@ impl Readers {
         let _waiting = self.queue.try_acquire().map_err(|_| {
             Problem::new(Code::Busy, format!("{MAX_WAITING} requests are waiting for the store"))
         })?;
+        Ok(self.read_in_turn(read).await?)
+    }
+
+    /// As [`Self::read`], however many are waiting.
+    pub(super) async fn read_in_turn<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, ServerError> {
         let turn = Arc::clone(&self.turns).acquire_owned().await;
         let idle = Arc::clone(&self.idle);
         let done = spawn_blocking(move || {
@@ -45,7 +56,7 @@ impl Readers {
             let loan = Loan(store, idle);
             read(loan.0.as_ref().expect("there is a store for each turn"))
         });
-        Ok(done.await??)
+        Ok(done.await.map_err(ServerError::records)??)
     }
 }
 

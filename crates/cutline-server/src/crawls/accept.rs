@@ -64,7 +64,8 @@ impl Service {
             progress: Progress::default(),
             webhook,
         };
-        let mut job = Job { sequence: 0, crawl, request, events: Vec::new(), secret };
+        let mut job =
+            Job { sequence: 0, crawl, request, events: Vec::new(), secret, before_stint: None };
         job.crawl.progress.queued = weight(&job);
         job.enter(CrawlState::Queued, None);
         let options = job.options(&self.clients(), self.give_up_after)?;
@@ -111,22 +112,28 @@ impl Service {
     }
 
     async fn record_and_run(&self, mut job: Job, targets: &[Url]) -> Result<()> {
-        let mut last = self.crawls.last_sequence.lock().await;
-        self.check_room(&job)?;
-        *last += 1;
-        job.sequence = *last;
-        self.ledger.add_job(&job, targets).await?;
+        let accepting = self.crawls.accepting.lock().await;
+        // To get the next sequence proves that no other crawl has taken the room meanwhile.
+        loop {
+            job.sequence = self.ledger.last_sequence().await? + 1;
+            self.check_room(&job, &self.ledger.open_jobs(0).await?)?;
+            if self.ledger.add_job(&job, targets).await? {
+                break;
+            }
+        }
+        drop(accepting);
         let (crawl, clients) = (&job.crawl.id, job.crawl.clients.join(","));
         tracing::info!(crawl, clients, targets = targets.len(), "crawl accepted");
-        self.launch(job, targets);
+        // If this fails, the upkeep tries again.
+        let _ = self.take_up_crawls().await;
         Ok(())
     }
 
-    fn check_room(&self, job: &Job) -> Result<()> {
+    fn check_room(&self, job: &Job, open: &[Job]) -> Result<()> {
         let full = |detail| {
             Err(Problem::new(Code::Busy, detail).retry_after(std::time::Duration::from_secs(10)))
         };
-        let open = self.crawls.open();
+        self.disk.check()?;
         for client in job.clients(&self.clients())? {
             self.meter.allowance(&client)?;
             let (name, most) = (&client.name, client.quota.open_crawls.unwrap_or(OPEN_PER_CLIENT));
@@ -140,9 +147,7 @@ impl Service {
                 ));
             }
         }
-        if open.len() >= OPEN
-            || open.iter().map(|other| weight(other)).sum::<u64>() + weight(job) > TARGETS
-        {
+        if open.len() >= OPEN || open.iter().map(weight).sum::<u64>() + weight(job) > TARGETS {
             return full(format!(
                 "the service takes {OPEN} open crawls, with {TARGETS} targets in all"
             ));

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use cutline_core::{Client, Clients};
-use cutline_crawl::CrawlOptions;
+use cutline_crawl::{CrawlOptions, Progress};
 use cutline_fetch::Reach;
 use cutline_store::Detail;
 use jiff::Timestamp;
@@ -30,6 +30,8 @@ pub(crate) struct Job {
     pub(crate) events: Vec<Event>,
     /// What its webhook is signed with, while that is pending.
     pub(crate) secret: Option<String>,
+    /// Its progress when its stint began, until that stint is known to have ended.
+    pub(super) before_stint: Option<Progress>,
 }
 
 impl Job {

@@ -1,45 +1,49 @@
 //! Crawls: accepted into the ledger, and each run by a task of its own until it ends.
 
 mod accept;
+mod afar;
 mod job;
+mod lead;
 mod runner;
 mod stint;
 mod turns;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use cutline_core::record::{PageRecord, State};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::{Semaphore, broadcast, mpsc, oneshot, watch};
-use url::Url;
 use uuid::Uuid;
 
 pub(crate) use self::{job::Job, turns::Place};
-use self::{runner::Runner, turns::Turns};
+use self::{lead::Term, turns::Turns};
 use crate::{
-    ServerError,
-    api::{Crawl, CrawlList, CrawlState, PageList, Paging},
+    api::{Crawl, CrawlList, PageList, Paging},
     caller::Caller,
     problem::{Code, Problem, Result},
     service::Service,
 };
 
-/// How many pages a slow watcher may fall behind before it misses some.
-const PAGE_BACKLOG: usize = 256;
 /// The text in one part of a list of records, past which the rest is left for the next.
 const LIST_BYTES: usize = 16 << 20;
 
 pub(crate) struct Crawls {
-    /// Those that have not ended, by id.
+    /// Those that this node runs, by id.
     live: Mutex<HashMap<String, Live>>,
     turns: Turns,
     /// Room to run: for all, and for each client, which gets a quarter of it.
     slots: Arc<Semaphore>,
     client_slots: Mutex<HashMap<String, Arc<Semaphore>>>,
     slots_per_client: usize,
-    /// Locked while a crawl is accepted, so that they join the lines in this order.
-    last_sequence: tokio::sync::Mutex<u64>,
+    /// Locked while a crawl is accepted, so that this node's callers do not race for a sequence.
+    accepting: tokio::sync::Mutex<()>,
+    term: tokio::sync::Mutex<Option<Term>>,
+    /// Whether there is a term, for those who must not wait for its lock.
+    leads: AtomicBool,
 }
 
 /// The way to a crawl's runner.
@@ -51,7 +55,8 @@ struct Live {
 }
 
 /// What a caller can tell a crawl to do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Order {
     Pause,
     Resume,
@@ -84,11 +89,13 @@ impl Crawls {
             slots: Arc::new(Semaphore::new(max_running as usize)),
             client_slots: Mutex::default(),
             slots_per_client: max_running.div_ceil(4) as usize,
-            last_sequence: 0.into(),
+            accepting: <_>::default(),
+            term: <_>::default(),
+            leads: false.into(),
         }
     }
 
-    /// The crawls that have not ended.
+    /// The crawls that this node runs.
     pub(crate) fn open(&self) -> Vec<Arc<Job>> {
         let live = self.live.lock();
         let jobs = live.values().map(|live| Arc::clone(&live.job.borrow()));
@@ -105,28 +112,6 @@ impl Crawls {
 }
 
 impl Service {
-    /// Takes up the crawls that an earlier process left open.
-    pub(crate) async fn resume_crawls(&self) -> Result<(), ServerError> {
-        let newest = self.ledger.jobs(None, u64::MAX, 1).await?;
-        *self.crawls.last_sequence.lock().await = newest.first().map_or(0, |job| job.sequence);
-        for job in self.ledger.open_jobs().await? {
-            let targets = self.ledger.targets(&job, 0..job.crawl.target_count).await?;
-            self.launch(job, &targets);
-        }
-        Ok(())
-    }
-
-    fn launch(&self, job: Job, targets: &[Url]) {
-        let id = job.crawl.id.clone();
-        let place = self.crawls.turns.join(&id, &job.crawl.clients, targets);
-        let (published, job) = watch::channel(Arc::new(job));
-        let (orders, commands) = mpsc::channel(1);
-        let pages = broadcast::Sender::new(PAGE_BACKLOG);
-        self.crawls.live.lock().insert(id, Live { job, orders, pages: pages.downgrade() });
-        let runner = Runner { service: self.clone(), place, published, commands, pages };
-        self.tasks.spawn(runner.run());
-    }
-
     /// A crawl that the caller may see. Another's is no different from one that does not exist.
     pub(crate) async fn job(&self, caller: &Caller, id: &str) -> Result<Arc<Job>> {
         let job = match self.crawls.current(id) {
@@ -162,14 +147,7 @@ impl Service {
         {
             return done;
         }
-        let crawl = self.crawl(caller, id).await?;
-        match crawl.state {
-            CrawlState::Cancelled if order == Order::Cancel => Ok(crawl),
-            state if state.is_final() => {
-                Err(Problem::new(Code::Conflict, format!("the crawl is {state}")))
-            }
-            _ => Err(Problem::new(Code::Unavailable, "the service is stopping")),
-        }
+        self.steer_afar(self.job(caller, id).await?, order).await
     }
 
     pub(crate) async fn watch(&self, caller: &Caller, id: &str) -> Result<Watch> {
@@ -178,7 +156,7 @@ impl Service {
         let job = self.job(caller, id).await?;
         let pages = live.as_ref().and_then(|live| live.pages.upgrade());
         Ok(Watch {
-            job: live.map_or_else(|| watch::channel(job).1, |live| live.job),
+            job: live.map_or_else(|| self.watch_afar(job), |live| live.job),
             pages: pages.unwrap_or_else(|| broadcast::Sender::new(1)).subscribe(),
         })
     }

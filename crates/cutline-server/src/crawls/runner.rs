@@ -77,13 +77,13 @@ impl Runner {
         self.lack()
     }
 
-    /// What its clients lack: a place in the settings, or some quota.
+    /// What it lacks: its clients in the settings, their quota, or room in the store.
     pub(super) fn lack(&self) -> Option<String> {
         let clients = self.job().clients(&self.service.clients());
         let allowed = clients.and_then(|clients| {
             clients.iter().try_for_each(|client| self.service.meter.allowance(client).map(drop))
         });
-        allowed.err().map(|problem| problem.detail)
+        allowed.and(self.service.disk.check()).err().map(|problem| problem.detail)
     }
 
     /// Waits for room to run, unless something else comes first.
@@ -129,18 +129,26 @@ impl Runner {
         let _ = reply.send(done.map(|()| self.job().crawl.clone()).map_err(Into::into));
     }
 
+    /// Changes its state, unless that is as it should be. A stint has begun if it is `Running`.
     pub(super) async fn enter(
         &self,
         state: CrawlState,
         reason: Option<String>,
     ) -> Result<(), ServerError> {
+        self.end_broken_stint().await?;
         let mut job = Job::clone(&self.job());
-        if (job.crawl.state, &job.crawl.reason) != (state, &reason) {
+        job.before_stint = (state == CrawlState::Running).then_some(job.crawl.progress);
+        let is_news = (job.crawl.state, &job.crawl.reason) != (state, &reason);
+        if is_news {
             job.enter(state, reason);
-            self.service.ledger.save_job(&job).await?;
-            tracing::info!(crawl = job.crawl.id, reason = job.crawl.reason, "crawl {state}");
-            self.published.send_replace(Arc::new(job));
+        } else if job.before_stint.is_none() {
+            return Ok(());
         }
+        self.service.ledger.save_job(&job).await?;
+        if is_news {
+            tracing::info!(crawl = job.crawl.id, reason = job.crawl.reason, "crawl {state}");
+        }
+        self.published.send_replace(Arc::new(job));
         Ok(())
     }
 

@@ -1,9 +1,10 @@
 //! One unbroken run of a crawl.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use cutline_crawl::{Ending, Progress};
 use tokio::time::{Instant, MissedTickBehavior, interval};
+use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::{Command, Job, Order, runner::Runner};
@@ -26,6 +27,7 @@ pub(super) enum End {
 
 impl Runner {
     pub(super) async fn stint(&mut self) -> Result<End, ServerError> {
+        self.end_broken_stint().await?;
         let (service, job) = (self.service.clone(), self.job());
         let fail = |reason| Ok(End::Final(CrawlState::Failed, Some(reason)));
         let at_max_pages =
@@ -62,9 +64,9 @@ impl Runner {
         self.enter(CrawlState::Running, None).await?;
 
         let (handle, own, place) = (crawl.handle(), service.clone(), self.place.clone());
-        let mut running = tokio::spawn(async move { own.backend.run(crawl, &place).await });
-        let (mut ticks, mut shown, mut saved_at) =
-            (interval(TICK), Progress::default(), Instant::now());
+        let running = tokio::spawn(async move { own.backend.run(crawl, &place).await });
+        let mut running = AbortOnDropHandle::new(running);
+        let (mut ticks, mut saved) = (interval(TICK), (job.crawl.progress, Instant::now()));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut is_stopping, mut ordered) = (false, None);
         let summary = loop {
@@ -76,10 +78,11 @@ impl Runner {
                     _ => (is_stopping, ordered) = (true, Some(command)),
                 },
                 _ = ticks.tick() => {
-                    if self.account(job.crawl.progress, handle.progress(), &mut shown) && saved_at.elapsed() >= SAVE {
+                    let progress = self.account(handle.progress());
+                    if progress != saved.0 && saved.1.elapsed() >= SAVE {
                         // Only the counts are at stake, and the next save has them too.
                         let _ = service.ledger.save_job(&self.job()).await;
-                        saved_at = Instant::now();
+                        saved = (progress, Instant::now());
                     }
                     is_stopping |= self.lack().is_some()
                         || job.clients(&service.clients()).is_ok_and(|now| now != clients);
@@ -89,8 +92,13 @@ impl Runner {
                 handle.stop();
             }
         };
-        self.account(job.crawl.progress, handle.progress(), &mut shown);
-        if let Some(command) = ordered {
+        self.account(handle.progress());
+        if matches!(summary, Ok(Ok(_))) {
+            self.forget_stint();
+        }
+        // An order that crossed with the crawl's own end finds it finished.
+        let is_finished = matches!(&summary, Ok(Ok(summary)) if summary.ending == Ending::Finished);
+        if let Some(command) = ordered.filter(|_| !is_finished) {
             return Ok(End::Ordered(command));
         }
         let summary = summary.map_err(ServerError::records)??;
@@ -109,17 +117,41 @@ impl Runner {
         })
     }
 
-    /// Shows this stint's progress on top of `earlier` ones', and charges what is new since `shown`.
-    /// Says whether anything is.
-    fn account(&self, earlier: Progress, now: Progress, shown: &mut Progress) -> bool {
-        let before = std::mem::replace(shown, now);
-        if now == before {
-            return false;
+    /// A cluster's workers go on with a stint whose node has died or lost the store. This stops
+    /// them, and counts what they did meanwhile.
+    pub(super) async fn end_broken_stint(&self) -> Result<(), ServerError> {
+        let job = self.job();
+        if job.before_stint.is_some() {
+            if let Some(done) = self.service.backend.halt(&job.crawl.id).await? {
+                self.account(done);
+            }
+            self.forget_stint();
         }
-        let mut job = Job::clone(&self.job());
-        job.crawl.progress = earlier;
-        job.crawl.progress += now;
-        job.crawl.progress.queued = now.queued;
+        Ok(())
+    }
+
+    fn forget_stint(&self) {
+        self.published.send_if_modified(|job| {
+            Arc::make_mut(job).before_stint = None;
+            // Watchers do not see this field.
+            false
+        });
+    }
+
+    /// Shows what the stint has `done` on top of earlier ones, charges what is new, and gives the sum.
+    fn account(&self, done: Progress) -> Progress {
+        let job = self.job();
+        let before = job.crawl.progress;
+        let Some(mut now) = job.before_stint.filter(|_| done != Progress::default()) else {
+            return before;
+        };
+        now += done;
+        now.queued = done.queued;
+        if now == before {
+            return now;
+        }
+        let mut job = Job::clone(&job);
+        job.crawl.progress = now;
         // The clients of one crawl are charged alike.
         let sharers = job.crawl.clients.len() as u64;
         let share = |now: u64, before: u64| (now / sharers).saturating_sub(before / sharers);
@@ -133,6 +165,6 @@ impl Runner {
             self.service.meter.charge(client, &used, None);
         }
         self.published.send_replace(job.into());
-        true
+        now
     }
 }

@@ -1,30 +1,49 @@
 //! The crawls that were accepted.
 
-use std::ops::Range;
+use std::{iter, ops::Range};
 
 use jiff::Timestamp;
+use tokio::task::spawn_blocking;
 use url::Url;
 
 use super::{
     Ledger,
     sql::{Result, Row, Statement, sql},
 };
-use crate::crawls::Job;
+use crate::{ServerError, crawls::Job};
 
 /// The targets in one row.
 const PART: u64 = 1000;
 
 impl Ledger {
-    pub(crate) async fn add_job(&self, job: &Job, targets: &[Url]) -> Result<()> {
+    /// The sequence of the crawl that was accepted last.
+    pub(crate) async fn last_sequence(&self) -> Result<u64> {
+        let query = sql!("SELECT coalesce(max(sequence), 0) FROM service_crawls");
+        Ok(self.all::<_, Vec<_>>(query, Row::number).await?[0])
+    }
+
+    /// Adds a crawl, unless another node has just taken its sequence. Says whether it did.
+    pub(crate) async fn add_job(&self, job: &Job, targets: &[Url]) -> Result<bool> {
         let parts = targets.chunks(PART as usize).zip(0_u64..).map(|(urls, part)| {
             let urls = urls.iter().map(Url::as_str).collect::<Vec<_>>().join("\n");
             sql!("INSERT INTO service_targets VALUES ($1, $2, $3)", job.sequence, part, urls)
         });
-        self.0.commit(parts.chain([put(job)]).collect()).await
+        let insert = row("INSERT INTO service_crawls VALUES ($1, $2, $3, $4, $5, $6)", job);
+        let Err(error) = self.database.commit(iter::once(insert).chain(parts).collect()).await
+        else {
+            return Ok(true);
+        };
+        // It is this crawl's own if only the answer to the commit was lost.
+        let holder = sql!("SELECT id FROM service_crawls WHERE sequence = $1", job.sequence);
+        let holder = self.all::<_, Vec<_>>(holder, Row::text).await?.pop();
+        holder.map(|id| id == job.crawl.id).ok_or(error)
     }
 
+    /// It fails unless this node leads.
     pub(crate) async fn save_job(&self, job: &Job) -> Result<()> {
-        self.0.commit(vec![put(job)]).await
+        let update = "UPDATE service_crawls SET client = $3, ended = $4, deliver_at = $5, job = $6
+                      WHERE sequence = $1 AND id = $2";
+        self.database.commit(vec![self.fence(), row(update, job)]).await
     }
 
     pub(crate) async fn job(&self, id: &str) -> Result<Option<Job>> {
@@ -56,10 +75,10 @@ impl Ledger {
         self.all(query, job).await
     }
 
-    /// The crawls that have not ended, oldest first.
-    pub(crate) async fn open_jobs(&self) -> Result<Vec<Job>> {
-        self.all(sql!("SELECT job FROM service_crawls WHERE ended IS NULL ORDER BY sequence"), job)
-            .await
+    /// The crawls that have not ended, oldest first, from after a sequence number.
+    pub(crate) async fn open_jobs(&self, after: u64) -> Result<Vec<Job>> {
+        let query = "SELECT job FROM service_crawls WHERE ended IS NULL AND sequence > $1 ORDER BY sequence";
+        self.all(sql!(query, after), job).await
     }
 
     /// The crawls whose webhooks are due, the longest overdue first.
@@ -78,15 +97,19 @@ impl Ledger {
             places.end / PART,
         );
         let parts: Vec<_> = self.all(query, Row::text).await?;
-        let lines = parts.iter().flat_map(|part| part.lines()).skip((places.start % PART) as usize);
-        Ok(lines.take(places.count()).flat_map(Url::parse).collect())
+        let parse = move || {
+            let lines = parts.iter().flat_map(|part| part.lines());
+            let wanted = lines.skip((places.start % PART) as usize).take(places.count());
+            wanted.flat_map(Url::parse).collect()
+        };
+        spawn_blocking(parse).await.map_err(ServerError::records)
     }
 }
 
-fn put(job: &Job) -> Statement {
+/// A statement whose values are the columns of a job's row.
+fn row(text: &'static str, job: &Job) -> Statement {
     sql!(
-        "INSERT INTO service_crawls VALUES ($1, $2, $3, $4, $5, $6)
-         ON CONFLICT (sequence) DO UPDATE SET ended = $4, deliver_at = $5, job = $6",
+        text,
         job.sequence,
         &*job.crawl.id,
         job.owner(),

@@ -1,13 +1,18 @@
 //! The service's own records: keys, accepted crawls and usage.
 
 mod crawls;
+mod lead;
+mod migrate;
+mod postgres;
 mod sql;
 mod sqlite;
 
 use std::{collections::HashSet, sync::Arc};
 
 use jiff::{Timestamp, civil::Date};
+use uuid::Uuid;
 
+pub use self::migrate::migrate;
 use self::sql::{Database, Result, Row, Statement, sql};
 use crate::{Key, Location, ServerError, api::Usage};
 
@@ -15,13 +20,21 @@ use crate::{Key, Location, ServerError, api::Usage};
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 #[derive(Clone)]
-pub(crate) struct Ledger(Arc<dyn Database>);
+pub(crate) struct Ledger {
+    database: Arc<dyn Database>,
+    /// The name under which this node leads.
+    node: Arc<str>,
+}
 
 impl Ledger {
     pub(crate) async fn open(location: &Location) -> Result<Self> {
-        Ok(Self(match location {
+        let database: Arc<dyn Database> = match location {
             Location::Folder(dir) => Arc::new(sqlite::Sqlite::open(dir.clone()).await?),
-        }))
+            Location::Cluster(options) => {
+                Arc::new(postgres::Postgres::open(&options.database).await?)
+            }
+        };
+        Ok(Self { database, node: Uuid::new_v4().to_string().into() })
     }
 
     /// Every key with its hash, oldest first.
@@ -39,11 +52,13 @@ impl Ledger {
     pub(crate) async fn add_key(&self, hash: &str, key: &Key) -> Result<()> {
         let (client, label) = (key.client.as_deref(), key.label.as_deref());
         let insert = "INSERT INTO service_keys VALUES ($1, $2, $3, $4, $5, NULL)";
-        self.0.commit(vec![sql!(insert, &*key.id, hash, client, label, key.created_at)]).await
+        self.database
+            .commit(vec![sql!(insert, &*key.id, hash, client, label, key.created_at)])
+            .await
     }
 
     pub(crate) async fn revoke_key(&self, id: &str, at: Timestamp) -> Result<()> {
-        self.0
+        self.database
             .commit(vec![sql!("UPDATE service_keys SET revoked = $2 WHERE id = $1", id, at)])
             .await
     }
@@ -74,7 +89,7 @@ impl Ledger {
                 &**host
             )
         });
-        self.0.commit(usage.chain(hosts).collect()).await
+        self.database.commit(usage.chain(hosts).collect()).await
     }
 
     /// The usage of one client or of all from the day `since` on, newest first.
@@ -108,7 +123,7 @@ impl Ledger {
         query: Statement,
         read: impl Fn(&mut Row) -> Option<T>,
     ) -> Result<C> {
-        let rows = self.0.query(query).await?.iter_mut().map(read).collect::<Option<_>>();
+        let rows = self.database.query(query).await?.iter_mut().map(read).collect::<Option<_>>();
         rows.ok_or_else(|| ServerError::records("a row is damaged"))
     }
 }

@@ -46,3 +46,14 @@ CREATE TABLE service_hosts (
     host TEXT NOT NULL,
     PRIMARY KEY (client, host)
 );
+
+-- One row: the node that runs the crawls, and when another may take its place.
+CREATE TABLE service_lead (node TEXT NOT NULL, expires BIGINT NOT NULL);
+INSERT INTO service_lead VALUES ('', 0);
+
+-- What other nodes have been asked to do with a crawl: pause, resume or cancel it.
+CREATE TABLE service_orders (
+    crawl TEXT NOT NULL,
+    action TEXT NOT NULL,
+    PRIMARY KEY (crawl, action)
+);

@@ -73,10 +73,13 @@ fn connect(path: &Path) -> Result<Connection> {
         file.map_err(ServerError::records)?;
     }
     let mut db = Connection::open(path).map_err(ServerError::records)?;
-    match migrate(&mut db).map_err(ServerError::records)? {
-        format if format as usize > MIGRATIONS.len() => Err(ServerError::Newer(format)),
-        _ => Ok(db),
+    let format = migrate(&mut db).map_err(ServerError::records)?;
+    if format as usize > MIGRATIONS.len() {
+        return Err(ServerError::Newer(format));
     }
+    let durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+    db.execute_batch(durable).map_err(ServerError::records)?;
+    Ok(db)
 }
 
 /// Brings the schema up to date unless it is newer, and gives the format that it had.
@@ -89,7 +92,6 @@ fn migrate(db: &mut Connection) -> rusqlite::Result<u32> {
         transaction.pragma_update(None, "user_version", reached)?;
     }
     transaction.commit()?;
-    db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
     Ok(format)
 }
 

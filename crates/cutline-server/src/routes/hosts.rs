@@ -34,7 +34,7 @@ impl Service {
     pub(crate) async fn hosts(&self, caller: &Caller, paging: &Paging) -> Result<HostList> {
         let (after, limit) = (paging.cursor::<String>()?.unwrap_or_default(), paging.limit()?);
         let own = self.own_hosts(caller).await?;
-        let mut hosts = self.platform.fetcher().host_states();
+        let mut hosts = self.backend.hosts().await?;
         hosts.retain(|state| {
             state.host > after && own.as_ref().is_none_or(|own| own.contains(&state.host))
         });

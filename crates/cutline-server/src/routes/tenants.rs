@@ -1,5 +1,7 @@
 //! `/v1/clients` and `/v1/usage`.
 
+use std::sync::Arc;
+
 use axum::extract::State;
 use jiff::ToSpan;
 use serde::Deserialize;
@@ -54,7 +56,8 @@ impl Service {
     responses((status = 200, description = "The clients that the key may act as", body = ClientList), Problem),
 )]
 async fn list_clients(State(service): State<Service>, caller: Caller) -> Json<ClientList> {
-    Json(ClientList { clients: service.visible_clients(&caller) })
+    let clients = service.visible_clients(&caller).into_iter().map(Arc::unwrap_or_clone);
+    Json(ClientList { clients: clients.collect() })
 }
 
 /// List usage by day and client

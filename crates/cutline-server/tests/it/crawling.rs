@@ -19,7 +19,7 @@ pub(crate) async fn site(pages: usize) -> Origin {
 }
 
 /// Starts a crawl of a site of two pages, which sticks at the home page's one link, `/1`.
-async fn stuck(service: &Running) -> (Origin, String) {
+pub(crate) async fn stuck(service: &Running) -> (Origin, String) {
     let site = site(1).await;
     site.set("/1", Reply::hang());
     let crawl = service.begin(json!({"url": site.url("/")})).await;
@@ -31,7 +31,7 @@ fn times(site: &Origin, path: &str) -> usize {
     site.paths().iter().filter(|seen| *seen == path).count()
 }
 
-async fn states(service: &Running, crawl: &str) -> Vec<Value> {
+pub(crate) async fn states(service: &Running, crawl: &str) -> Vec<Value> {
     let request = service.request(Method::GET, &format!("{crawl}/events"));
     let events = Answer::to(request.header("accept", "application/json")).await.ok();
     events["events"].as_array().unwrap().iter().map(|event| event["state"].clone()).collect()

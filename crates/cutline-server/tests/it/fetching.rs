@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::harness::{Answer, Running, Setup};
 
-const PAGE: &str = "<title>Tea</title><h1>Tea</h1><p>Green <a href=/more>leaves</a>.</p>\
+pub(crate) const PAGE: &str = "<title>Tea</title><h1>Tea</h1><p>Green <a href=/more>leaves</a>.</p>\
                     <script>document.body.append('Brewed ' + 6 * 7)</script>";
 
 #[tokio::test]
@@ -113,6 +113,7 @@ async fn a_bad_request_is_told_what_is_wrong() {
             "needs a render",
         ),
         ("/v1/fetch", json!({"url": "x".repeat(9000)}), "8192"),
+        ("/v1/fetch", json!({"url": "http://me:secret@127.0.0.1:1/"}), "no user names"),
         ("/v1/batches", json!({"urls": [url, "htp://a"]}), "urls[1]"),
         ("/v1/crawls", json!({"targets": []}), "at least one"),
         ("/v1/crawls", json!({"url": url, "urls": [url]}), "duplicate field"),

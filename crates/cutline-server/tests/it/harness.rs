@@ -75,13 +75,13 @@ impl Running {
 
     pub(crate) async fn with(setup: Setup<'_>) -> Self {
         let dir = TempDir::new().unwrap();
-        let mut running = Self::at(Location::Folder(dir.path().to_owned()), setup).await;
+        let mut running =
+            Self::on(ServerOptions::new(Location::Folder(dir.path().to_owned())), setup).await;
         running.dir = Some(dir);
         running
     }
 
-    pub(crate) async fn at(store: Location, setup: Setup<'_>) -> Self {
-        let mut options = ServerOptions::new(store);
+    pub(crate) async fn on(mut options: ServerOptions, setup: Setup<'_>) -> Self {
         options.listen.set_port(0);
         options.clients = clients(setup.clients);
         options.platform.fetch.allow_net = vec!["127.0.0.0/8".parse().unwrap()];

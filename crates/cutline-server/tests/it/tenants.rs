@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Answer, Running, Setup, clients, eventually};
 
-const TWO: Setup =
+pub(crate) const TWO: Setup =
     Setup { clients: "shop = {}\nnews = {}", keys: &["shop", "news"], adjust: |_| {} };
 
 /// What `news` is shown when it asks a route for the data of `shop`.
@@ -20,13 +20,16 @@ enum Wall {
     Filter,
 }
 
-/// Every operation in the OpenAPI description must be listed here, or have a test of its own.
 #[tokio::test]
 async fn no_route_lets_a_key_read_or_change_another_clients_data() {
+    assert_walls(&Running::with(TWO).await).await;
+}
+
+/// Tries each operation in the OpenAPI description, and fails for one that it does not know.
+pub(crate) async fn assert_walls(service: &Running) {
     let site =
         Origin::site([("/", Reply::html("<title>Plans</title>Plans <a href=/hang>x</a>"))]).await;
     site.set("/hang", Reply::hang());
-    let service = Running::with(TWO).await;
     let (shop, news, url) = (service.caller("shop"), service.caller("news"), site.url("/"));
     shop.crawl(json!({"url": url, "max_depth": 0})).await;
     let crawl = shop.begin(json!({"url": site.url("/hang")})).await;
@@ -73,7 +76,7 @@ async fn no_route_lets_a_key_read_or_change_another_clients_data() {
                             .any(|word| answer.ok().to_string().contains(word))
                     };
                     assert!(
-                        tells(ask(&shop, "").await) && tells(ask(&service, "").await),
+                        tells(ask(&shop, "").await) && tells(ask(service, "").await),
                         "{route}"
                     );
                     assert!(!tells(ask(&news, "").await), "{route}");

@@ -42,7 +42,7 @@ use std::path::Path;
 pub use entry::Entry;
 pub use error::IndexError;
 pub use reader::Index;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 pub use writer::IndexWriter;
 
 /// How much of a query's text is read.
@@ -82,7 +82,8 @@ impl Query {
 }
 
 /// What a search found.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Hits {
     /// How many pages match.
@@ -95,7 +96,8 @@ pub struct Hits {
 }
 
 /// A page that matches. Its title and snippet are plain text with no control characters.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Hit {
     /// Its URL.

@@ -63,15 +63,10 @@ impl StoreArgs {
 
     /// The store, for the service.
     pub(crate) fn location(&self) -> anyhow::Result<Location> {
-        self.folder().map(Location::Folder)
-    }
-
-    /// The store, for work that is only done in a folder.
-    pub(crate) fn folder(&self) -> anyhow::Result<PathBuf> {
-        match self.place()? {
-            Place::Folder(dir) => Ok(dir),
-            Place::Cluster(_) => Err(usage(anyhow!("this command needs a store in a folder"))),
-        }
+        Ok(match self.place()? {
+            Place::Folder(dir) => Location::Folder(dir),
+            Place::Cluster(options) => Location::Cluster(options),
+        })
     }
 }
 

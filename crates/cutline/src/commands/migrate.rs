@@ -23,11 +23,13 @@ pub(crate) struct Migrate {
 }
 
 impl Migrate {
-    pub(crate) fn run(self) -> anyhow::Result<()> {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
         let folder = args::folder(&self.folder).ok_or_else(|| {
             usage(anyhow!("name the folder to copy, and give the cluster's URL to --store"))
         })?;
-        let moved = cluster::migrate(&folder, &self.store.cluster()?)?;
+        let options = self.store.cluster()?;
+        let moved = cluster::migrate(&folder, &options)?;
+        cutline_server::migrate(&folder, &options).await?;
         Ok(self.format.print(&moved, |out, moved| {
             let (urls, changes) = (counted(moved.urls, "URL"), counted(moved.changes, "change"));
             let archive = ByteSize(moved.archive_bytes);

@@ -85,7 +85,7 @@ impl Command {
             Self::Clients(command) => command.run(&clients)?,
             Self::Serve(command) => command.run(clients).await?,
             Self::Keys(command) => command.run(&clients).await?,
-            Self::Migrate(command) => command.run()?,
+            Self::Migrate(command) => command.run().await?,
             Self::Worker(command) => command.run().await?,
             Self::Reindex(command) => command.run(&clients).await?,
         }

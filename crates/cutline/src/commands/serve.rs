@@ -6,13 +6,14 @@ use std::{
     path::PathBuf,
 };
 
+use anyhow::anyhow;
 use clap::{Args, value_parser};
-use cutline_core::Clients;
-use cutline_server::{Server, ServerError, ServerHandle, ServerOptions};
+use cutline_core::{ByteSize, Clients};
+use cutline_server::{Location, Server, ServerError, ServerHandle, ServerOptions};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
-    args::{NetworkArgs, RenderArgs, SettingsWatch, StoreArgs},
+    args::{NatsArgs, NetworkArgs, RenderArgs, SettingsWatch, StoreArgs},
     exit::{INTERRUPTED, usage},
     output::log::LogLevel,
 };
@@ -31,6 +32,9 @@ pub(crate) struct Serve {
     /// The most crawls that run at once, and a client a quarter of them [default: 64]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=2000))]
     max_crawls: Option<u32>,
+    /// The size of the store's folder past which crawls wait, and no more are accepted
+    #[arg(long, value_name = "SIZE")]
+    max_store: Option<ByteSize>,
     /// The least important events that are logged, as JSON lines on standard error
     #[arg(long, value_name = "LEVEL", default_value = "info", ignore_case = true)]
     pub(super) log_level: LogLevel,
@@ -42,6 +46,8 @@ pub(crate) struct Serve {
     network: NetworkArgs,
     #[command(flatten)]
     render: RenderArgs,
+    #[command(flatten)]
+    nats: NatsArgs,
 }
 
 impl Serve {
@@ -53,7 +59,21 @@ impl Serve {
         options.render = self.render.render.map(Into::into);
         options.max_fetches = self.max_fetches.unwrap_or(options.max_fetches);
         options.max_crawls = self.max_crawls.unwrap_or(options.max_crawls);
+        options.max_store = self.max_store.map(|size| size.0);
         options.give_up_after = self.network.give_up_after.unwrap_or(options.give_up_after);
+        options.cluster = match (&options.store, self.nats.is_given()) {
+            (Location::Folder(_), false) => None,
+            (Location::Folder(_), true) => {
+                return Err(usage(anyhow!(
+                    "with --nats, the service needs --store postgres://..."
+                )));
+            }
+            _ if self.max_store.is_some() => {
+                return Err(usage(anyhow!("--max-store bounds a folder, and not a cluster")));
+            }
+            (_, false) => return Err(usage(ServerError::NoNats)),
+            (_, true) => Some(self.nats.connect().await?),
+        };
 
         let settings = SettingsWatch::new(self.config.as_deref())?;
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];

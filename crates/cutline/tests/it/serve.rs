@@ -16,7 +16,7 @@ use crate::harness::Desk;
 
 /// A running service, whose log is `serve.log`.
 pub(crate) struct Served {
-    process: Child,
+    pub(crate) process: Child,
     address: String,
 }
 

@@ -88,7 +88,7 @@ pub(in crate::cluster) async fn add_samples(
     session.run(add, &[&shards, &times, &values]).await
 }
 
-async fn recall<T: DeserializeOwned>(
+pub(super) async fn recall<T: DeserializeOwned>(
     session: &Session,
     kind: &str,
     shards: Option<&[i64]>,

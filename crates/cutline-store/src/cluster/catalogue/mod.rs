@@ -12,6 +12,7 @@ mod ledger;
 pub(super) mod memory;
 mod run;
 mod segment;
+mod service;
 mod settle;
 mod types;
 mod work;

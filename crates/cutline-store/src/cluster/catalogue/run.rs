@@ -224,7 +224,7 @@ impl ClusterCatalogue {
         Ok(overdue)
     }
 
-    async fn ask(&self, sql: &str, params: Params<'_>) -> Result<Vec<Row>, StoreError> {
+    pub(super) async fn ask(&self, sql: &str, params: Params<'_>) -> Result<Vec<Row>, StoreError> {
         self.patiently(|| async { self.database().session().await?.all(sql, params).await }).await
     }
 }

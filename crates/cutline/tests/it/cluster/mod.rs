@@ -3,6 +3,7 @@
 mod crawls;
 mod faults;
 mod pace;
+mod service;
 
 use std::{process::Stdio, time::Duration};
 
