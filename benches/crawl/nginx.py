@@ -53,14 +53,19 @@ class Served:
 def serving(workload: Workload, folder: Path) -> Iterator[None]:
     """Runs nginx in `folder`. Its log is complete once the block ends."""
     listen = (TLS if workload.tls else PLAIN).format(port=PORT, tls=workload.tls)
-    config = folder / "nginx.conf"
-    config.write_text(
-        CONFIG.format(root=workload.root, listen=listen, locations=workload.locations)
-    )
-    errors = folder / "error.log"
+    settings = CONFIG.format(root=workload.root, listen=listen, locations=workload.locations)
+    with running(settings, PORT, folder):
+        yield
+
+
+@contextmanager
+def running(settings: str, port: int, folder: Path) -> Iterator[None]:
+    """Runs nginx in `folder` with `settings`, which make it listen on `port`."""
+    config, errors = folder / "nginx.conf", folder / "error.log"
+    config.write_text(settings)
     with subprocess.Popen(["nginx", "-p", folder, "-c", config, "-e", errors]) as server:
         try:
-            while not listening():
+            while not listening(port):
                 if server.poll() is not None:
                     raise SystemExit(f"nginx did not start\n{errors.read_text()}")
                 time.sleep(0.01)
@@ -69,9 +74,9 @@ def serving(workload: Workload, folder: Path) -> Iterator[None]:
             server.send_signal(signal.SIGQUIT)
 
 
-def listening() -> bool:
+def listening(port: int) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", PORT)) == 0
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def served(folder: Path) -> Served:

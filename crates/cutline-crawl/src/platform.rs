@@ -74,7 +74,8 @@ impl Platform {
         self.renderer.as_ref().map_err(|error| Arc::clone(error).into())
     }
 
-    pub(crate) fn has_browser(&self) -> bool {
+    /// Whether a browser was found, so that pages can be rendered.
+    pub fn has_browser(&self) -> bool {
         self.renderer.is_ok()
     }
 

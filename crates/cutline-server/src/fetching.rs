@@ -77,7 +77,6 @@ impl Errand {
 
 impl Service {
     /// Fetches one URL for a caller, ahead of crawls.
-    #[allow(dead_code, reason = "for the web pages")]
     pub(crate) async fn examine(
         &self,
         caller: &Caller,

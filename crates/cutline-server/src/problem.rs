@@ -126,7 +126,8 @@ impl From<tokio::task::JoinError> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let Self { status, code, detail, retry_after } = self;
+        let Self { status, code, retry_after, .. } = self;
+        let detail = self.detail.clone();
         let title = status.canonical_reason().unwrap_or_default();
         let document =
             Document { r#type: "about:blank", title, status: status.as_u16(), detail, code };
@@ -139,6 +140,8 @@ impl IntoResponse for Problem {
         if code == Code::Unauthorized {
             headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
+        // The web pages show it in their own way.
+        response.extensions_mut().insert(self);
         response
     }
 }

@@ -16,9 +16,11 @@ use utoipa::{
 };
 use utoipa_axum::router::OpenApiRouter;
 
+pub(crate) use self::stored::DEEPEST_HIT;
 use crate::{
-    door,
+    door, pages,
     problem::{self, Code, Problem},
+    search_console,
     service::Service,
 };
 
@@ -36,6 +38,7 @@ pub(crate) fn router(service: &Service) -> Router {
         .merge(crawls::routes())
         .merge(events::routes())
         .merge(stored::routes())
+        .merge(search_console::routes())
         .merge(hosts::routes())
         .merge(tenants::routes())
         .merge(operations::routes())
@@ -44,6 +47,7 @@ pub(crate) fn router(service: &Service) -> Router {
     description.components.get_or_insert_default().add_security_scheme("key", bearer);
     let description = Bytes::from(description.to_json().expect("it is plain data"));
     router
+        .merge(pages::routes(service))
         .route("/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], description)))
         .fallback(Problem::new(Code::NotFound, "there is no such route; /openapi.json lists them"))
         .method_not_allowed_fallback(Problem::new(Code::MethodNotAllowed, "see the Allow header"))

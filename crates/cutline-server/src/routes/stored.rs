@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How far into a search's hits a cursor leads.
-const DEEPEST_HIT: usize = 10_000;
+pub(crate) const DEEPEST_HIT: usize = 10_000;
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
     OpenApiRouter::new()

@@ -3,9 +3,12 @@
 mod cluster;
 mod crawling;
 mod description;
+mod examples;
 mod fetching;
 mod harness;
+mod pages;
 mod safety;
+mod search_console;
 mod sharing;
 mod storage;
 mod tenants;

@@ -1,0 +1,88 @@
+//! What a visitor filled in.
+
+use std::collections::HashMap;
+
+use askama::{Template, filters::HtmlSafe};
+use axum::{
+    extract::{FromRequest, Request},
+    http::Method,
+};
+use url::form_urlencoded;
+
+use crate::{
+    api::Paging,
+    caller::Caller,
+    problem::{Problem, Result},
+    service::Service,
+};
+
+const MAX_FORM: u32 = 1 << 20;
+
+/// A form's fields: the body of a POST, or else the query.
+#[derive(Default)]
+pub(super) struct Fields(HashMap<String, String>);
+
+impl Fields {
+    /// A field without the space around it, unless it is blank.
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn text(&self, name: &str) -> &str {
+        self.get(name).unwrap_or_default()
+    }
+
+    /// A whole number, which its form labels `label`.
+    pub(super) fn number(&self, name: &str, label: &str) -> Result<Option<u32>> {
+        let fault = |_| Problem::invalid(format!("“{label}” takes a whole number"));
+        self.get(name).map(str::parse).transpose().map_err(fault)
+    }
+
+    pub(super) fn paging(&self, limit: u32) -> Paging {
+        Paging { cursor: self.get("cursor").map(str::to_owned), limit: Some(limit) }
+    }
+
+    /// The query that asks for the same, from `cursor` on.
+    pub(super) fn at(&self, cursor: impl std::fmt::Display) -> String {
+        let others = self.0.iter().filter(|(name, _)| !["cursor", "key"].contains(&name.as_str()));
+        let mut query = form_urlencoded::Serializer::for_suffix("?".to_owned(), 1);
+        query.extend_pairs(others).append_pair("cursor", &cursor.to_string()).finish()
+    }
+}
+
+impl FromRequest<Service> for Fields {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, service: &Service) -> Result<Self> {
+        let read = |bytes: &[u8]| Self(form_urlencoded::parse(bytes).into_owned().collect());
+        Ok(match request.method() == Method::POST {
+            true => read(&service.uploads.read(request, MAX_FORM).await?.0),
+            false => read(request.uri().query().unwrap_or_default().as_bytes()),
+        })
+    }
+}
+
+/// The field `client`. A key that is bound to a client has no choice to make.
+#[derive(Template)]
+#[template(path = "client_choice.html")]
+pub(super) struct ClientChoice {
+    names: Vec<String>,
+    chosen: String,
+    has_all: bool,
+}
+
+impl HtmlSafe for ClientChoice {}
+
+impl ClientChoice {
+    /// A choice of the client to act as.
+    pub(super) fn one(service: &Service, caller: &Caller, chosen: Option<&str>) -> Self {
+        let names = service.visible_clients(caller).into_iter().map(|client| client.name.clone());
+        let chosen = chosen.unwrap_or(cutline_core::Clients::DEFAULT).to_owned();
+        Self { names: names.filter(|_| caller.is_admin()).collect(), chosen, has_all: false }
+    }
+
+    /// A choice of whose data to see.
+    pub(super) fn any(service: &Service, caller: &Caller, chosen: Option<&str>) -> Self {
+        Self { has_all: true, ..Self::one(service, caller, chosen.or(Some(""))) }
+    }
+}

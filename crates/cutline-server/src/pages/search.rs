@@ -1,0 +1,69 @@
+//! Searching the index.
+
+use askama::Template;
+use axum::extract::State;
+use cutline_report::shared::{Address, Count, line};
+use cutline_store::index::{Hit, Hits, Query};
+
+use super::{
+    fields::{ClientChoice, Fields},
+    frame::Page,
+    inspection_path,
+};
+use crate::{caller::Caller, problem::Result, routes::DEEPEST_HIT, service::Service};
+
+const LISTED: usize = 10;
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct Search<'a> {
+    fields: &'a Fields,
+    client: ClientChoice,
+    found: Option<Hits>,
+    offset: usize,
+}
+
+pub(super) async fn show(
+    State(service): State<Service>,
+    caller: Caller,
+    fields: Fields,
+) -> Result<Page> {
+    let mut query = Query::new(fields.text("q"));
+    let offset = fields.paging(1).cursor()?.unwrap_or(0).min(DEEPEST_HIT);
+    query.clients = caller.scope(fields.get("client"))?.into_iter().collect();
+    (query.offset, query.limit) = (offset, LISTED);
+    let found = match fields.get("q") {
+        Some(_) => Some(service.read(move |store| store.search(&query)).await?),
+        None => None,
+    };
+    let client = ClientChoice::any(&service, &caller, fields.get("client"));
+    let main = Search { fields: &fields, client, found, offset };
+    Ok(Page::new(fields.get("q").unwrap_or("Search"), &main))
+}
+
+impl Search<'_> {
+    fn total(&self) -> Count {
+        Count(self.found.as_ref().map_or(0, |found| found.total as u64))
+    }
+
+    fn previous(&self) -> Option<String> {
+        (self.offset > 0).then(|| self.fields.at(self.offset.saturating_sub(LISTED)))
+    }
+
+    fn next(&self) -> Option<String> {
+        let next = self.offset + LISTED;
+        (next < self.found.as_ref()?.total.min(DEEPEST_HIT)).then(|| self.fields.at(next))
+    }
+}
+
+/// A snippet in pairs: some plain text, and the match after it.
+fn stretches(hit: &Hit) -> Vec<(&str, &str)> {
+    let end = hit.snippet.len();
+    let mut at = 0;
+    (hit.highlights.iter().cloned().chain(std::iter::once(end..end)))
+        .map(|range| {
+            let plain = std::mem::replace(&mut at, range.end)..range.start;
+            (&hit.snippet[plain], &hit.snippet[range])
+        })
+        .collect()
+}

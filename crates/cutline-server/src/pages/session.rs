@@ -1,0 +1,74 @@
+//! Signing in, which puts a key in a cookie that scripts cannot read.
+
+use askama::Template;
+use axum::{
+    extract::State,
+    http::{HeaderMap, header},
+    response::{IntoResponse, Redirect, Response},
+};
+
+use super::{fields::Fields, frame::Page};
+use crate::{
+    caller::{COOKIE, Caller},
+    problem::{Code, Problem},
+    service::Service,
+};
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn<'a> {
+    next: &'a str,
+    problem: Option<&'a Problem>,
+}
+
+/// The page that asks for a key, and then leads to `next`.
+pub(super) fn form(next: &str, problem: Option<&Problem>) -> Page {
+    Page::new("Sign in", &SignIn { next, problem }).refusing(problem)
+}
+
+/// Whoever is not signed in gets the form, as on every page.
+pub(super) async fn ask(_: Caller) -> Redirect {
+    Redirect::to("/")
+}
+
+pub(super) async fn sign_in(
+    State(service): State<Service>,
+    headers: HeaderMap,
+    fields: Fields,
+) -> Response {
+    let (key, next) = (fields.text("key"), own_path(fields.text("next")));
+    if service.authenticate(key).await.is_none() {
+        let problem = Problem::new(Code::Unauthorized, "this key is unknown or revoked");
+        return ([(header::WWW_AUTHENTICATE, "Bearer")], form(next, Some(&problem)))
+            .into_response();
+    }
+    let is_secure =
+        headers.get(header::ORIGIN).is_some_and(|it| it.as_bytes().starts_with(b"https:"));
+    let secure = if is_secure { "; Secure" } else { "" };
+    let cookie = format!("{COOKIE}={key}; Path=/; HttpOnly; SameSite=Lax{secure}");
+    ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+}
+
+pub(super) async fn sign_out() -> impl IntoResponse {
+    ([(header::SET_COOKIE, format!("{COOKIE}=; Path=/; Max-Age=0"))], Redirect::to("/"))
+}
+
+/// `next`, if it is a path of this service; a browser reads `//` and `/\` as the start of a host.
+fn own_path(next: &str) -> &str {
+    let is_path = next.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
+    let is_plain = next.bytes().all(|byte| byte.is_ascii_graphic());
+    if is_path && is_plain { next } else { "/" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signing_in_never_leads_to_another_site() {
+        assert_eq!(own_path("/search?q=tea"), "/search?q=tea");
+        for next in ["", "//a.example", "/\\a.example", "/\t/a.example", "https://a.example/"] {
+            assert_eq!(own_path(next), "/", "{next}");
+        }
+    }
+}

@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { assertAccessible } from "../../../cutline-report/tests/browser/accessible.js";
+import { withBrowser } from "../../../cutline-report/tests/browser/open.js";
+
+const service = process.argv[3];
+
+/** Hands `use` a visitor of the service that the command line names after the browser. */
+export function withVisitor(use) {
+  return withBrowser((url) => url.startsWith(`${service}/`), (page, complaints) => use(new Visitor(page, complaints)));
+}
+
+class Visitor {
+  constructor(page, complaints) {
+    Object.assign(this, { page, complaints });
+  }
+
+  open(path) {
+    return this.page.goto(service + path);
+  }
+
+  /** Fills fields in, by name. */
+  async fill(fields) {
+    for (const [name, value] of Object.entries(fields)) await this.page.locator(`[name=${name}]`).fill(value);
+  }
+
+  /** Clicks the link or button with these words, and waits for the next page. */
+  async follow(words) {
+    const target = `::-p-xpath((//a | //button)[normalize-space() = "${words}"])`;
+    await Promise.all([this.page.waitForNavigation(), this.page.locator(target).click()]);
+  }
+
+  text(selector) {
+    return this.page.$eval(selector, (element) => element.innerText);
+  }
+
+  count(selector) {
+    return this.page.$$eval(selector, (all) => all.length);
+  }
+
+  /** Waits until the page shows `words`. */
+  async sees(words) {
+    await this.page.waitForSelector(`main ::-p-text("${words}")`, { visible: true });
+  }
+
+  /** Asserts that the page came with this status, which is the browser's only complaint. */
+  async isRefused(status, words) {
+    await this.sees(words);
+    assert.match(this.complaints.splice(0).join("\n"), new RegExp(`^.* status of ${status} .*$`));
+  }
+
+  /** Checks the page, wide and narrow. With SCREENSHOTS set to a folder, it saves pictures there. */
+  async look(name) {
+    assert.equal(await this.page.$("#leak"), null);
+    const folder = process.env.SCREENSHOTS;
+    await assertAccessible(this.page, async (scheme) => {
+      if (folder) await this.page.screenshot({ path: `${folder}/${name}-${scheme}.png`, fullPage: true });
+    });
+    await this.page.setViewport({ width: 1200, height: 900 });
+  }
+}
