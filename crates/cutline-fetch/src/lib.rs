@@ -44,6 +44,8 @@ mod transport;
 mod wait;
 
 pub use credentials::OriginHeaders;
+#[doc(hidden)]
+pub use cut::replay;
 pub use failure::Failure;
 pub use fetcher::Fetcher;
 pub use gate::{HostCap, PaceStore, PaceStoreError};

@@ -90,7 +90,9 @@ impl Analysis {
                 }
             };
             let text = encoding_rs::UTF_8.decode_without_bom_handling(line.bytes).0;
-            let place = Place { file, line: number, text: text.trim_ascii() };
+            // Files that were joined keep their byte-order marks.
+            let text = text.trim_start_matches('\u{feff}').trim_ascii();
+            let place = Place { file, line: number, text };
             if !line.is_whole {
                 place.remark(&mut self.unreadable, Fault::TooLong);
             } else if !place.text.is_empty() {

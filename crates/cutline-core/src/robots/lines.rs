@@ -25,18 +25,27 @@ const SPELLINGS: [(Field, &[&str]); 5] = [
 
 /// The number, field and value of each line that means something.
 pub(super) fn lines(file: &[u8]) -> impl Iterator<Item = (u32, Field, &[u8])> {
-    let bom = file.iter().zip(UTF8_BOM).take_while(|(byte, bom)| byte == bom).count();
-    let lines = file[bom..]
-        .split(|&byte| byte == b'\n')
-        .flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'));
-    (1..).zip(lines).filter_map(|(number, line)| {
+    numbered(file).filter_map(|(number, line)| {
         let (key, value) = key_and_value(&line[..line.len().min(MAX_LINE_BYTES)])?;
         Some((number, field(key)?, value))
     })
 }
 
+/// Every line, with its number.
+pub(super) fn numbered(file: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
+    let bom = file.iter().zip(UTF8_BOM).take_while(|(byte, bom)| byte == bom).count();
+    let lines = file[bom..]
+        .split(|&byte| byte == b'\n')
+        .flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'));
+    (1..).zip(lines)
+}
+
+pub(super) fn without_comment(line: &[u8]) -> &[u8] {
+    line[..memchr::memchr(b'#', line).unwrap_or(line.len())].trim_ascii()
+}
+
 fn key_and_value(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let line = line[..memchr::memchr(b'#', line).unwrap_or(line.len())].trim_ascii();
+    let line = without_comment(line);
     if let Some(colon) = memchr::memchr(b':', line) {
         return Some((&line[..colon], line[colon + 1..].trim_ascii()));
     }

@@ -17,6 +17,7 @@ mod group;
 mod lines;
 mod parse;
 mod pattern;
+mod saving;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -42,6 +43,7 @@ pub struct Robots {
     groups: Vec<Group>,
     agents: HashMap<String, Agent>,
     sitemaps: Vec<String>,
+    warning: Option<String>,
 }
 
 /// What the file says to one product token.
@@ -97,6 +99,11 @@ impl Robots {
     /// The values of the `Sitemap` lines as written, in order and each once.
     pub fn sitemaps(&self) -> &[String] {
         &self.sitemaps
+    }
+
+    /// Why crawlers may not read the file as it looks in an editor, if there is a reason.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     fn agent(&self, tokens: &[String], policy: RobotsPolicy) -> Option<&Agent> {

@@ -4,18 +4,19 @@ use std::collections::HashSet;
 use std::mem;
 use std::time::Duration;
 
-use encoding_rs::{Encoding, UTF_8};
-
 use super::group::{Group, Rule};
 use super::lines::{Field, lines};
-use super::{EVERYONE, MAX_BYTES, MAX_CRAWL_DELAY, Robots};
+use super::{EVERYONE, MAX_BYTES, MAX_CRAWL_DELAY, Robots, saving};
 
 pub(super) fn parse(file: &[u8]) -> Robots {
     let file = &file[..file.len().min(MAX_BYTES)];
-    let utf16 = Encoding::for_bom(file).filter(|&(encoding, _)| encoding != UTF_8);
-    let decoded = utf16.map(|(encoding, _)| encoding.decode(file).0);
+    let decoded = saving::from_utf16(file);
+    let warning = match decoded {
+        Some(_) => Some(saving::UTF16_WARNING.to_owned()),
+        None => saving::warning(file),
+    };
 
-    let mut robots = Robots::default();
+    let mut robots = Robots { warning, ..Robots::default() };
     let mut sitemaps = HashSet::new();
     let mut rules = Vec::new();
     let mut past_agents = false;
@@ -46,10 +47,12 @@ pub(super) fn parse(file: &[u8]) -> Robots {
                     robots.agents.entry(token).or_default().crawl_delay.get_or_insert(delay);
                 }
             }
-            Field::Sitemap if !value.is_empty() && sitemaps.insert(value) => {
-                robots.sitemaps.push(String::from_utf8_lossy(value).into_owned());
+            Field::Sitemap => {
+                let url = String::from_utf8_lossy(value);
+                if !url.is_empty() && sitemaps.insert(url.clone()) {
+                    robots.sitemaps.push(url.into_owned());
+                }
             }
-            Field::Sitemap => {}
         }
     }
     robots.groups.push(Group::new(rules));

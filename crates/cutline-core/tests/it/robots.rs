@@ -145,3 +145,18 @@ fn a_pattern_that_would_make_a_matcher_backtrack_ends() {
     assert!(verdict(&file, "bot", &path).allowed);
     assert!(!verdict(&file, "bot", &(path + "b")).allowed);
 }
+
+#[test]
+fn what_an_editor_did_to_the_file_is_named() {
+    let warning = |file: &[u8]| Robots::parse(file).warning().map(str::to_owned);
+    for (file, cause) in [
+        (&b"\xff\xfeA\0l\0l\0o\0w\0"[..], "UTF-16, in which Google reads no rule"),
+        (b"User-agent: *\nA\0l\0l\0o\0w\0", "line 2 is not UTF-8"),
+        (b"User-agent: *\r\nDisallow: /caf\xe9", "line 2 is not UTF-8"),
+        ("# Joined\n\u{feff}User-agent: *".as_bytes(), "line 2 holds a byte-order mark"),
+        ("Disallow:\u{a0}/a".as_bytes(), "line 1 holds a no-break space"),
+    ] {
+        assert!(warning(file).unwrap().contains(cause), "{cause}");
+    }
+    assert_eq!(warning(b"\xef\xbb\xbfDisallow: /caf\xc3\xa9 # Caf\xe9"), None);
+}

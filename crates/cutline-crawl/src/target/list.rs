@@ -13,6 +13,15 @@ const MAX_BYTES: u64 = 256 << 20;
 /// Headers that mark the column to take when several hold URLs, best first.
 const HEADERS: [&str; 7] = ["url", "urls", "address", "page", "top pages", "loc", "link"];
 
+/// The first bytes of files that are not plain text, and what to do about each.
+const OTHER_FORMATS: [(&[u8], &str); 3] = [
+    (b"PK\x03\x04", "is a workbook or a zip file; save it as CSV"),
+    (b"\xd0\xcf\x11\xe0", "is a workbook or a document; save it as CSV"),
+    (br"{\rtf", "is rich text; save it as plain text"),
+];
+
+const NOT_UTF8: &str = "it is not UTF-8; save it as UTF-8";
+
 /// A line's number and its cells.
 type Row = (u64, Vec<String>);
 
@@ -26,14 +35,16 @@ pub(super) fn read(path: &Path) -> Result<Vec<Url>, TargetError> {
 fn parse(bytes: &[u8]) -> Result<Vec<Url>, String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(format!("is larger than {}; split it", ByteSize(MAX_BYTES)));
-    } else if bytes.starts_with(b"PK\x03\x04") {
-        return Err("is a workbook or a zip file; save it as CSV".to_owned());
+    } else if let Some((_, fault)) =
+        OTHER_FORMATS.iter().find(|(start, _)| bytes.starts_with(start))
+    {
+        return Err((*fault).to_owned());
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let rows = rows(&text.replace("\r\n", "\n").replace('\r', "\n"));
     // What stands above the first URL is a title or a header.
-    let first = rows.iter().position(|(_, cells)| cells.iter().any(|cell| is_url(cell)));
-    let (above, rows) = rows.split_at(first.ok_or("holds no URL")?);
+    let first = rows.iter().position(has_url).ok_or_else(|| why_no_url(&rows))?;
+    let (above, rows) = rows.split_at(first);
     let column = column(above.last().map(|(_, header)| &**header), rows)?;
 
     let (mut urls, mut seen) = (Vec::new(), HashSet::new());
@@ -42,16 +53,7 @@ fn parse(bytes: &[u8]) -> Result<Vec<Url>, String> {
         .filter(|(_, cells)| cells.get(column).is_some_and(|cell| is_mistyped_url(cell)));
     for (line, cells) in slip.chain(rows) {
         let Some(cell) = cells.get(column).filter(|cell| !cell.is_empty()) else { continue };
-        if cell.contains(['\u{fffd}', '\0']) {
-            return Err(format!("is not UTF-8 on line {line}; save it as UTF-8"));
-        }
-        let url = urls::parse_typed(cell)
-            .map_err(|error| format!("has a fault on line {line}: {error}"))?;
-        if !is_url(cell) {
-            return Err(format!(
-                "has a fault on line {line}: {cell:?} is not a URL; start a comment with #"
-            ));
-        }
+        let url = url(cell).map_err(|fault| format!("has a fault on line {line}: {fault}"))?;
         if seen.insert(url.clone()) {
             urls.push(url);
         }
@@ -59,44 +61,91 @@ fn parse(bytes: &[u8]) -> Result<Vec<Url>, String> {
     Ok(urls)
 }
 
+/// The one URL in a cell.
+fn url(cell: &str) -> Result<Url, String> {
+    if cell.contains(['\u{fffd}', '\0']) {
+        return Err(NOT_UTF8.to_owned());
+    } else if cell.contains('\n') {
+        return Err("a quoted cell runs on into the next line".to_owned());
+    } else if cell.split_whitespace().filter(|word| word.contains("://")).count() > 1 {
+        return Err("it holds several URLs; give each a line".to_owned());
+    }
+    let url = urls::parse_typed(cell).map_err(|error| error.to_string())?;
+    is_url(cell)
+        .then_some(url)
+        .ok_or_else(|| format!("{cell:?} is not a URL; start a comment with #"))
+}
+
+fn why_no_url(rows: &[Row]) -> String {
+    let holding =
+        |text: &str| rows.iter().find(|(_, cells)| cells.iter().any(|c| c.contains(text)));
+    match (holding("\0"), holding("://")) {
+        (Some((line, _)), _) => format!("has a fault on line {line}: {NOT_UTF8}"),
+        (_, Some((line, _))) => {
+            format!("holds no HTTP URL that stands alone in its line or cell; see line {line}")
+        }
+        _ => "holds no URL".to_owned(),
+    }
+}
+
 /// The rows that are neither empty nor comments, split at the separator that the file uses.
 fn rows(text: &str) -> Vec<Row> {
-    let split = |separator: u8| -> Vec<Row> {
-        let mut reader = csv::ReaderBuilder::new();
-        reader.has_headers(false).flexible(true).delimiter(separator).trim(csv::Trim::All);
-        let mut reader = reader.from_reader(text.as_bytes());
-        let records = reader.records().flatten().map(|record| {
-            // A record's position lies before the empty lines that precede it.
-            let line = record.position().map_or(0, |at| {
-                at.line()
-                    + text[at.byte() as usize..].bytes().take_while(|b| *b == b'\n').count() as u64
-            });
-            (line, record.iter().map(str::to_owned).collect::<Vec<_>>())
-        });
-        records
-            .filter(|(_, cells)| {
-                cells.iter().find(|c| !c.is_empty()).is_some_and(|c| !c.starts_with('#'))
-            })
-            .collect()
-    };
-    // A comma or semicolon may be part of a URL, so it separates only if it does on every line
-    // that has a URL, and on the header or on more than one line.
-    let separates = |rows: &Vec<Row>| {
-        let data = rows.iter().filter(|(_, cells)| cells.iter().any(|cell| is_url(cell)));
-        let is_table = data.clone().all(|(_, cells)| cells.len() > 1) && data.count() > 0;
-        is_table && rows.iter().filter(|(_, cells)| cells.len() > 1).count() > 1
-    };
-    let lines = split(b'\t');
-    if lines.iter().any(|(_, cells)| cells.len() > 1) {
+    let lines = split(text, b'\t');
+    let has_tabs = |(_, cells): &Row| cells.len() > 1;
+    if lines.iter().any(has_url) && lines.iter().filter(|row| has_url(row)).all(has_tabs) {
         return lines;
     }
-    let has_header = |rows: &Vec<Row>| {
-        let above = rows.iter().take_while(|(_, cells)| !cells.iter().any(|cell| is_url(cell)));
-        above.last().is_some_and(|(_, cells)| cells.len() > 1)
-    };
-    let mut tables: Vec<_> = [b';', b',', b'|'].into_iter().map(split).filter(separates).collect();
-    let best = tables.iter().position(has_header).unwrap_or(0);
+    let tables = [b';', b',', b'|'].into_iter().map(|separator| split(text, separator));
+    let mut tables: Vec<_> = tables.filter(|rows| is_table(rows)).collect();
+    let best = tables.iter().position(|rows| header(rows).len() > 1).unwrap_or(0);
     if tables.is_empty() { lines } else { tables.swap_remove(best) }
+}
+
+fn split(text: &str, separator: u8) -> Vec<Row> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).flexible(true).delimiter(separator);
+    let mut reader = reader.from_reader(text.as_bytes());
+    let rows = reader.records().flatten().map(|record| {
+        // A record's position lies before the empty lines that precede it.
+        let line = record.position().map_or(0, |at| {
+            at.line()
+                + text[at.byte() as usize..].bytes().take_while(|b| *b == b'\n').count() as u64
+        });
+        (line, record.iter().map(|cell| tidy(cell).to_owned()).collect::<Vec<_>>())
+    });
+    rows.filter(|(_, cells)| {
+        cells.iter().find(|c| !c.is_empty()).is_some_and(|c| !c.starts_with('#'))
+    })
+    .collect()
+}
+
+/// A cell without a comment after it, and without the marks at its ends that do not show.
+fn tidy(cell: &str) -> &str {
+    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a');
+    let cell = cell.trim_matches(is_blank);
+    let comment = cell.find(" # ").filter(|_| !cell.contains('\n'));
+    cell[..comment.unwrap_or(cell.len())].trim_end()
+}
+
+/// A comma or semicolon may be part of a URL. It separates only if it does on every line that has
+/// a URL and on more than one line, or if a header names the column and fits the first row.
+fn is_table(rows: &[Row]) -> bool {
+    let mut data = rows.iter().filter(|row| has_url(row)).map(|(_, cells)| cells.len());
+    let Some(width @ 2..) = data.next() else { return false };
+    let header = header(rows);
+    let is_name = |cell: &String| HEADERS.iter().any(|name| cell.eq_ignore_ascii_case(name));
+    (header.len() == width && header.iter().any(is_name))
+        || (data.all(|width| width > 1)
+            && rows.iter().filter(|(_, cells)| cells.len() > 1).count() > 1)
+}
+
+/// The cells just above the first URL.
+fn header(rows: &[Row]) -> &[String] {
+    rows.iter().take_while(|row| !has_url(row)).last().map_or(&[], |(_, cells)| cells)
+}
+
+fn has_url((_, cells): &Row) -> bool {
+    cells.iter().any(|cell| is_url(cell))
 }
 
 /// The column of URLs: the only one, or the one that its header marks.
@@ -133,6 +182,8 @@ fn is_url(cell: &str) -> bool {
 }
 
 fn is_mistyped_url(cell: &str) -> bool {
+    // A bullet or a number may stand before it, but a word makes it a title.
+    let cell = cell.trim_start_matches(|c: char| !c.is_alphabetic() && c != '/');
     cell.contains("//") && !cell.contains(' ')
 }
 
@@ -149,7 +200,7 @@ mod tests {
         let clean = "https://a.example/x,y\nhttps://b.example/é\n";
         let utf16: Vec<u8> =
             format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let saved: [&[u8]; 8] = [
+        let saved: [&[u8]; 13] = [
             clean.as_bytes(),
             &utf16,
             "\u{feff}# mine\r\n\r\n  a.example/x,y \r\nb.example/é\r\na.example/x,y".as_bytes(),
@@ -158,6 +209,11 @@ mod tests {
             "sep=;\nUrl;Rate\nhttps://a.example/x,y;1,5\n;\nhttps://b.example/é;2,5\n".as_bytes(),
             "Canonical\tAddress\nhttps://c.example\thttps://a.example/x,y\n\thttps://b.example/é".as_bytes(),
             "https://a.example/x,y;1\nhttps://b.example/é;2".as_bytes(),
+            "https://a.example/x,y\t1\nhttps://b.example/é".as_bytes(),
+            "url;note\nhttps://a.example/x,y;1\nhttps://b.example/é".as_bytes(),
+            "name,url\nGreen\ttea,\"https://a.example/x,y\"\n,https://b.example/é".as_bytes(),
+            "https://a.example/x,y\u{200b}\n\u{feff}https://b.example/é\r\n\x1a".as_bytes(),
+            "https://a.example/x,y  # sale\nhttps://b.example/é".as_bytes(),
         ];
         for text in saved {
             let shown = String::from_utf8_lossy(text);
@@ -179,6 +235,13 @@ mod tests {
             (b"from,to\nhttps://a.example,https://b.example\n", "2 columns"),
             (b"nothing here\n", "no URL"),
             (b"PK\x03\x04", "save it as CSV"),
+            (b"\xd0\xcf\x11\xe0", "save it as CSV"),
+            (b"{\\rtf1\nhttps://a.example}", "rich text"),
+            (b"a\0.\0e\0x\0", "save it as UTF-8"),
+            (b"\"https://a.example/\nhttps://b.example/\n", "line 1: a quoted cell"),
+            (b"https://a.example/, https://b.example/\n", "several URLs"),
+            (b"- https://a.example\nhttps://b.example\n", "line 1"),
+            (b"Pages\n* https://a.example\n", "see line 2"),
         ] {
             let message = read(text).unwrap_err();
             assert!(message.contains(fault), "{message}");

@@ -10,6 +10,7 @@
 mod decode;
 mod head;
 mod media_type;
+mod replay;
 
 use std::ops::ControlFlow;
 
@@ -20,6 +21,7 @@ use cutline_core::{
 };
 pub(crate) use head::{Head, HeadCapture, write_field};
 use http::{HeaderMap, HeaderName, Version, header};
+pub use replay::replay;
 
 use self::{
     decode::{Declared, Decoder, Flaw},

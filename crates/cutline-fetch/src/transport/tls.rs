@@ -29,8 +29,8 @@ impl Tls {
                 fault: fault.to_string(),
             };
             let pem = std::fs::read(path).map_err(|error| fail(&error))?;
-            let before = given.len();
-            for certificate in CertificateDer::pem_slice_iter(&pem) {
+            let (pem, before) = (encoding_rs::UTF_8.decode(&pem).0, given.len());
+            for certificate in CertificateDer::pem_slice_iter(pem.as_bytes()) {
                 given
                     .add(certificate.map_err(|error| fail(&error))?)
                     .map_err(|error| fail(&error))?;

@@ -68,3 +68,9 @@ fn other_compression_is_named() {
     let error = analysis.read("log.zst", &b"\x28\xb5\x2f\xfd...."[..]).unwrap_err();
     assert!(error.to_string().contains("zstdcat"));
 }
+
+#[test]
+fn joined_files_may_each_have_a_byte_order_mark() {
+    let line = r#"{"time": "2026-03-01T10:00:00Z", "status": 200}"#;
+    assert_eq!(read(format!("\u{feff}{line}\r\n").repeat(2)).requests, 2);
+}

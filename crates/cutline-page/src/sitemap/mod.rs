@@ -125,16 +125,20 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 fn read_lines(text: &str, listing: &mut Listing<'_>) -> Result<(), SitemapError> {
-    for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()) {
+    // Files that were joined keep their byte-order marks.
+    let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').trim());
+    for line in lines.filter(|line| !line.is_empty()) {
         // A row of a table is not a URL, though the URL parser would make one of it.
         let url = Some(line).filter(|line| !line.contains('\t')).and_then(absolute);
         match url {
             _ if listing.is_full() => break,
+            Some(_) if listing.is_garbled(line) => {}
             Some(url) => listing.add_page(url, None, Vec::new()),
             None => listing.bad_urls.note(line),
         }
     }
-    if listing.sitemap.pages.is_empty() { Err(SitemapError::Unrecognized) } else { Ok(()) }
+    let has_urls = !listing.sitemap.pages.is_empty() || listing.garbled_urls.count > 0;
+    if has_urls { Ok(()) } else { Err(SitemapError::Unrecognized) }
 }
 
 fn absolute(text: &str) -> Option<Url> {
@@ -168,15 +172,25 @@ struct Listing<'a> {
     budget: Budget,
     has_overflowed: bool,
     bad_urls: Tally,
+    garbled_urls: Tally,
     relative_urls: Tally,
+    miscased_names: Tally,
     bad_dates: Tally,
 }
 
 impl<'a> Listing<'a> {
     fn new(url: &'a Url, bytes: usize) -> Self {
-        let (sitemap, bad_urls, relative_urls, bad_dates) = Default::default();
-        let budget = Budget::for_page(bytes);
-        Self { url, sitemap, budget, has_overflowed: false, bad_urls, relative_urls, bad_dates }
+        Self {
+            url,
+            sitemap: Sitemap::default(),
+            budget: Budget::for_page(bytes),
+            has_overflowed: false,
+            bad_urls: Tally::default(),
+            garbled_urls: Tally::default(),
+            relative_urls: Tally::default(),
+            miscased_names: Tally::default(),
+            bad_dates: Tally::default(),
+        }
     }
 
     fn warn(&mut self, warning: String) {
@@ -189,9 +203,21 @@ impl<'a> Listing<'a> {
         self.has_overflowed
     }
 
+    /// Whether some of a URL's bytes could not be decoded, so that it would lead somewhere else.
+    fn is_garbled(&mut self, text: &str) -> bool {
+        let is_garbled = text.contains(char::REPLACEMENT_CHARACTER);
+        if is_garbled {
+            self.garbled_urls.note(text);
+        }
+        is_garbled
+    }
+
     /// URLs must be absolute, but one that starts with a slash can only mean one thing.
     fn resolve(&mut self, text: &str) -> Option<Url> {
         let text = text.trim();
+        if self.is_garbled(text) {
+            return None;
+        }
         let url = if text.starts_with('/') {
             self.relative_urls.note(text);
             self.budget.spend(self.url.as_str().len()).and_then(|()| urls::resolve(self.url, text))
@@ -216,6 +242,8 @@ impl<'a> Listing<'a> {
     fn finish(mut self) -> Sitemap {
         let warnings = [
             self.bad_urls.warning("entries skipped for not being HTTP or HTTPS URLs"),
+            self.garbled_urls.warning("entries skipped because the file is not saved as UTF-8"),
+            self.miscased_names.warning("elements skipped for the letter case of their names"),
             self.relative_urls.warning("URLs that should be absolute"),
             self.bad_dates.warning("dates that could not be read"),
             self.has_overflowed.then(|| format!("only the first {MAX_URLS} URLs were read")),

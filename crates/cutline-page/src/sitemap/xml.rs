@@ -148,6 +148,10 @@ impl<'a> Xml<'a> {
                     break;
                 }
                 add(self.fields(&entry, format)?, format, listing);
+            } else if self.depth <= MAX_ENTRY_DEPTH
+                && local_name(&entry).eq_ignore_ascii_case(format.entry_name())
+            {
+                listing.miscased_names.note(local_name(&entry));
             }
         }
         Ok(())

@@ -120,3 +120,16 @@ fn the_limits_hold() {
     assert_eq!(sitemap.pages.len(), 2);
     assert_eq!(sitemap.warnings, ["only the first 52428800 bytes were read"]);
 }
+
+#[test]
+fn what_an_editor_did_to_the_file_is_named() {
+    for (body, cause) in [
+        (&b"https://a.example/caf\xe9\r\n\xef\xbb\xbfhttps://a.example/1"[..], "UTF-8"),
+        (b"<urlset><url><loc>/caf\xe9</loc></url><url>https://a.example/1</url></urlset>", "UTF-8"),
+        (b"<urlset><URL>https://a.example/0</URL><url>https://a.example/1</url></urlset>", "case"),
+    ] {
+        let sitemap = parse(body).unwrap();
+        assert_eq!(paths(&sitemap), ["/1"]);
+        assert!(matches!(&*sitemap.warnings, [only] if only.contains(cause)), "{sitemap:?}");
+    }
+}

@@ -56,7 +56,8 @@ impl File {
         // The line is named and never quoted, since it may hold a password.
         let fault = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            anyhow!("{}, line {line}: {}", path.display(), with_hint(error.message()))
+            let written = text.lines().nth(line - 1).unwrap_or_default();
+            anyhow!("{}, line {line}: {}", path.display(), with_hint(error.message(), written))
         };
         let mut settings: toml::Table = toml::from_str(&text).map_err(fault)?;
         let tables: ClientTables = toml::from_str(&text).map_err(fault)?;
@@ -136,8 +137,14 @@ fn checked(definition: &Command, name: &str, value: &Value) -> anyhow::Result<Ve
     values.iter().map(check).collect()
 }
 
-/// Turns "unknown field `a`, expected one of `b`, `c`" into a guess at which was meant.
-fn with_hint(message: &str) -> String {
+/// Adds what is likely wrong with the `line`, and turns "unknown field `a`, expected one of `b`,
+/// `c`" into a guess at which was meant.
+fn with_hint(message: &str, line: &str) -> String {
+    if let Some(stray) = spelling::stray(line) {
+        return format!("{message}; the line holds {stray}");
+    } else if line.contains('\\') && (message.contains("escape") || message.contains("unicode")) {
+        return format!("{message}; text with a backslash goes in 'single quotes'");
+    }
     let mut quoted = message.split('`').skip(1).step_by(2);
     let typed = quoted.next().filter(|_| message.starts_with("unknown "));
     match typed.and_then(|typed| Some((typed, spelling::closest(typed, quoted)?))) {

@@ -73,7 +73,8 @@ fn ranges(paths: &[PathBuf]) -> anyhow::Result<Option<Ranges>> {
     let mut ranges = Ranges::default();
     for path in paths {
         let context = || format!("cannot read {}", path.display());
-        ranges.add(&fs::read_to_string(path).with_context(context)?).with_context(context)?;
+        let bytes = fs::read(path).with_context(context)?;
+        ranges.add(&encoding_rs::UTF_8.decode(&bytes).0).with_context(context)?;
     }
     Ok((!paths.is_empty()).then_some(ranges))
 }

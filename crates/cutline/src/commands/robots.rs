@@ -69,6 +69,9 @@ impl Robots {
         } else {
             self.download(&client).await?
         };
+        if let Some(warning) = file.warning() {
+            messages::warning(warning);
+        }
         let own = site.iter().map(Url::to_string).filter(|_| self.urls.is_empty());
         let base = site.clone().map_or_else(|| ANY_SITE.parse(), Ok)?;
 

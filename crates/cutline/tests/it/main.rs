@@ -13,6 +13,7 @@ mod manuals;
 mod markdown;
 mod migrate;
 mod report;
+mod saved;
 mod serve;
 mod settings;
 mod stores;

@@ -66,6 +66,10 @@ async fn a_slip_in_the_file_gets_its_place_and_its_fix() {
         ),
         ("[clients.a]\n\nlimit = '1,5MB'", "line 3"),
         ("[client.a]\nlimit = 1", "[clients.NAME]"),
+        ("client = “shop”", "holds a curly quote"),
+        ("\nlimit\u{a0}= 5000", "holds a no-break space"),
+        (r#"store = "C:\Users\me""#, "goes in 'single quotes'"),
+        (r#"store = "C:\data""#, "goes in 'single quotes'"),
         ("user = 'me:secret'", "must name its origin"),
         ("\nuser = 'me:secret", "line 2"),
     ] {

@@ -1,0 +1,54 @@
+//! The cut and its decoders. The input is the limit in two bytes, the size of a chunk in one, and
+//! then an HTTP/1 response.
+
+use std::io::Read;
+
+use cutline_core::record::Truncation;
+use cutline_fetch::replay;
+use flate2::bufread::{DeflateDecoder, GzDecoder, MultiGzDecoder, ZlibDecoder};
+use memchr::memmem;
+
+/// Past any limit that the input can state.
+const NO_LIMIT: u64 = 1 << 17;
+
+/// The count is exact, chunks change nothing, a lower limit keeps a start of what a higher one
+/// does, and a body that is called whole is what the coding's own reader gives.
+pub fn check(input: &[u8]) {
+    let [high, low, chunk, response @ ..] = input else { return };
+    let (limit, chunk) = (u16::from_be_bytes([*high, *low]).into(), usize::from(*chunk) + 1);
+    let Some(blank) = memmem::find(response, b"\r\n\r\n") else { return };
+    let (head, sent) = response.split_at(blank + 4);
+    let cut = |chunk, limit| replay(head, sent, chunk, limit);
+    let Some((record, body)) = cut(usize::MAX, limit) else { return };
+
+    let counted = record.header_bytes + record.body_bytes;
+    let is_cut = record.truncated == Some(Truncation::Length);
+    assert_eq!((record.limit, record.body_bytes), (limit, body.len() as u64));
+    assert!(if is_cut { counted == limit } else { counted <= limit });
+
+    let (chunked_record, chunked_body) = cut(chunk, limit).unwrap();
+    assert_eq!((&chunked_record, &chunked_body), (&record, &body));
+
+    let (whole, all) = cut(usize::MAX, NO_LIMIT).unwrap();
+    assert!(all.starts_with(&body));
+    assert_eq!(is_cut, whole.header_bytes + whole.body_bytes > limit);
+
+    if whole.truncated.is_none() {
+        let readers: Vec<Box<dyn Read>> = match whole.content_encoding.as_deref() {
+            None => vec![Box::new(sent)],
+            Some("gzip") => vec![Box::new(MultiGzDecoder::new(sent))],
+            Some("br") => vec![Box::new(brotli::Decompressor::new(sent, 4096))],
+            Some(_) => vec![
+                Box::new(ZlibDecoder::new(sent)),
+                Box::new(DeflateDecoder::new(sent)),
+                Box::new(GzDecoder::new(sent)),
+            ],
+        };
+        let agrees = |reader: Box<dyn Read>| {
+            let mut decoded = Vec::new();
+            let read = reader.take(NO_LIMIT).read_to_end(&mut decoded);
+            decoded == all && (read.is_ok() || sent.is_empty() || !whole.warnings.is_empty())
+        };
+        assert!(readers.into_iter().any(agrees), "{whole:?}");
+    }
+}
