@@ -54,7 +54,8 @@ enum Slot {
 
 impl Directory {
     pub(super) fn for_writer(db: &Connection) -> Result<Self> {
-        let mut directory = Self { filter: Some(filter_of(db)?), ..Self::default() };
+        let filter = Filter::new(memory::last_filed(db)?);
+        let mut directory = Self { filter: Some(filter), ..Self::default() };
         directory.catch_up(db)?;
         Ok(directory)
     }
@@ -70,7 +71,7 @@ impl Directory {
         let mut rows = rows.query([self.last])?;
         while let Some(row) = rows.next()? {
             self.last = row.get(0)?;
-            if let Slot::Free(hash) = self.search(db, row.get(1)?, row.get_ref(2)?.as_str()?)? {
+            if let Slot::Free(hash) = self.place(db, row.get(1)?, row.get_ref(2)?.as_str()?)? {
                 self.recent.insert(hash, self.last);
             }
         }
@@ -99,7 +100,7 @@ impl Directory {
     ) -> Result<(Key, bool)> {
         let origin = urls::origin_of(&found.url);
         let (lane, path) = (self.lane(db, client, origin)?, &found.url[origin.len()..]);
-        let hash = match self.search(db, lane, path)? {
+        let hash = match self.place(db, lane, path)? {
             Slot::Row(url) => return Ok((Key { lane, url }, false)),
             Slot::Free(hash) => hash,
         };
@@ -165,9 +166,20 @@ impl Directory {
             Some(filter) if filter.suits(self.last) => {
                 batch.iter().for_each(|(hash, _)| filter.insert(*hash));
             }
-            outgrown => *outgrown = Some(filter_of(db)?),
+            outgrown => *outgrown = Some(Filter::new(self.last)),
         }
         Ok(())
+    }
+
+    /// Searches for a URL that may well be new, which is what the filter is for.
+    fn place(&mut self, db: &Connection, lane: i64, path: &str) -> Result<Slot> {
+        if let Some(filter) = &mut self.filter {
+            filter.fill(hash(lane, path), |region| {
+                let filed = "SELECT hash FROM seen WHERE hash BETWEEN ? AND ?";
+                db.all(filed, region.into_inner(), |row| row.get(0))
+            })?;
+        }
+        self.search(db, lane, path)
     }
 
     fn search(&self, db: &Connection, lane: i64, path: &str) -> Result<Slot> {
@@ -201,12 +213,6 @@ fn stored_lane(db: &Connection, client: &str, origin: &str) -> Result<Option<i64
     db.first("SELECT id FROM lanes WHERE client = ? AND origin = ?", [client, origin], |row| {
         row.get(0)
     })
-}
-
-fn filter_of(db: &Connection) -> Result<Filter> {
-    let mut filter = Filter::new(memory::last_filed(db)?);
-    db.all("SELECT hash FROM seen", [], |row| row.get(0).map(|hash| filter.insert(hash)))?;
-    Ok(filter)
 }
 
 #[cfg(test)]

@@ -9,6 +9,8 @@ mod file;
 mod nats;
 mod platform;
 mod store;
+#[cfg(test)]
+mod reference;
 mod stored;
 mod values;
 mod watch;
@@ -73,7 +75,8 @@ pub(crate) fn parse() -> anyhow::Result<(Command, Clients)> {
     Ok((cli.command, file.clients))
 }
 
-fn definition() -> clap::Command {
+/// Every command and flag.
+pub(crate) fn definition() -> clap::Command {
     Cli::command()
         .mut_args(with_variable)
         .mut_subcommands(|command| command.mut_args(with_variable))

@@ -2,6 +2,7 @@
 
 mod check;
 mod clients;
+mod completions;
 mod crawl;
 mod explain;
 mod export;
@@ -10,6 +11,7 @@ mod inspect;
 mod keys;
 mod logs;
 mod migrate;
+mod man;
 mod reindex;
 mod report;
 mod robots;
@@ -58,6 +60,10 @@ pub(crate) enum Command {
     Keys(keys::Keys),
     /// Run a node of a cluster, which fetches, renders or both
     Worker(worker::Worker),
+    /// Print a shell's script for completing commands and flags
+    Completions(completions::Completions),
+    /// Write the man pages into a folder
+    Man(man::Man),
 }
 
 impl Command {
@@ -79,6 +85,8 @@ impl Command {
             Self::Inspect(command) => command.run(&clients).await?,
             Self::Check(command) => return command.run(&clients).await,
             Self::Explain(command) => command.run()?,
+            Self::Completions(command) => command.run()?,
+            Self::Man(command) => command.run()?,
             Self::Report(command) => command.run(&clients)?,
             Self::Robots(command) => command.run(&clients).await?,
             Self::Logs(command) => command.run(&clients)?,

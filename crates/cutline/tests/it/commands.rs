@@ -112,3 +112,19 @@ async fn inspect_saves_the_rendered_page_and_its_picture() {
     assert!(std::fs::read(desk.path("page.png")).unwrap().starts_with(b"\x89PNG"));
     assert!(std::fs::read_to_string(desk.path("dom.html")).unwrap().contains("Rendered"));
 }
+
+#[tokio::test]
+async fn bash_completes_flags_and_each_command_has_a_man_page() {
+    let desk = Desk::new();
+    desk.write("completions", desk.ok(&["completions", "bash"]).await.stdout);
+    let tab = "source completions; COMP_WORDS=(cutline crawl --max-p); COMP_CWORD=2
+               _cutline cutline --max-p crawl; echo ${COMPREPLY[@]}";
+    let completed = crate::harness::Run::of(desk.program("bash").args(["-c", tab])).await;
+    assert_eq!(completed.stdout, "--max-pages\n", "{completed:?}");
+
+    desk.ok(&["man", "man1"]).await;
+    let page = |name| std::fs::read_to_string(desk.path(name)).unwrap();
+    assert!(page("man1/cutline.1").contains(r"cutline\-crawl(1)"));
+    assert!(page("man1/cutline-crawl.1").contains(r"\-\-max\-pages"));
+    desk.run(&["man", "completions/man1"]).await.fails(3, "cannot write to completions/man1");
+}

@@ -171,6 +171,5 @@ async fn rules_are_explained_and_their_manual_is_current() {
     assert!(desk.ok(&["explain", "cut-canonical"]).await.stdout.contains("Link header"));
     desk.run(&["explain", "cut-canonicle"]).await.fails(2, "did you mean cut-canonical?");
     let manual = desk.ok(&["explain", "--format", "markdown"]).await.stdout;
-    let is_current = manual == include_str!("../../../../docs/rules.md");
-    assert!(is_current, "run `cutline explain --format markdown > docs/rules.md`");
+    expect_test::expect_file!["../../../../docs/rules.md"].assert_eq(&manual);
 }

@@ -4,10 +4,10 @@ use std::{fmt::Write, fs::File};
 
 use crate::harness::{Desk, Run};
 
-const RANGES: &str = r#"{"prefixes": [{"ipv4Prefix": "66.249.66.0/27"}]}"#;
+pub(crate) const RANGES: &str = r#"{"prefixes": [{"ipv4Prefix": "66.249.66.0/27"}]}"#;
 
 /// Two days in which errors come before a fall, with one of everything else that is reported.
-fn eventful_log() -> String {
+pub(crate) fn eventful_log() -> String {
     let mut log = String::new();
     let mut add = |address: &str, hour: u32, path: &str, status: u16, bytes: u32, agent: &str| {
         let time = format!("{:02}/Mar/2026:{:02}:30:00 +0000", 1 + hour / 24, hour % 24);

@@ -12,6 +12,7 @@ mod main_job;
 mod manuals;
 mod markdown;
 mod migrate;
+mod promises;
 mod report;
 mod saved;
 mod serve;

@@ -1,0 +1,23 @@
+//! `cutline completions`.
+
+use std::io;
+
+use clap::Args;
+use clap_complete::{Generator, Shell};
+
+use crate::args;
+
+#[derive(Debug, Args)]
+pub(crate) struct Completions {
+    /// The shell to complete for
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+impl Completions {
+    pub(crate) fn run(self) -> io::Result<()> {
+        let mut definition = args::definition().bin_name("cutline");
+        definition.build();
+        self.shell.try_generate(&definition, &mut io::stdout().lock())
+    }
+}
