@@ -1,6 +1,6 @@
 //! A layout made small enough to store and to draw.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use cutline_core::record::{Layout, Region, RegionKind};
 
@@ -18,13 +18,13 @@ pub fn compact(mut layout: Layout, cut_at: u64) -> Layout {
     for side in [0..cut_at, cut_at..end] {
         let grain = (side.end - side.start).div_ceil(GRAIN);
         let mut run = Run::default();
-        for region in &layout.regions {
-            let (offset, end) = (region.offset.max(side.start), region.end.min(side.end));
+        for (region, kind, span) in layout.regions.iter().flat_map(parts) {
+            let (offset, end) = (span.start.max(side.start), span.end.min(side.end));
             let Some(bytes @ 1..) = end.checked_sub(offset) else { continue };
             if bytes >= grain {
                 regions.extend(run.take());
             }
-            run.add(region, end, bytes);
+            run.add(region, kind, end, bytes);
             if run.bytes >= grain {
                 regions.extend(run.take());
             }
@@ -42,6 +42,16 @@ pub fn compact(mut layout: Layout, cut_at: u64) -> Layout {
     layout
 }
 
+/// A region's bytes by kind. Those of one that is merged already are laid end to end.
+fn parts(region: &Region) -> impl Iterator<Item = (&Region, RegionKind, Range<u64>)> {
+    let whole = region.mix.is_empty().then_some((region.kind, region.end - region.offset));
+    let kinds = region.mix.iter().map(|(kind, bytes)| (*kind, *bytes)).chain(whole);
+    kinds.scan(region.offset, move |at, (kind, bytes)| {
+        *at += bytes;
+        Some((region, kind, *at - bytes..*at))
+    })
+}
+
 /// Regions that are becoming one.
 #[derive(Default)]
 struct Run<'a> {
@@ -52,9 +62,9 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn add(&mut self, region: &'a Region, end: u64, bytes: u64) {
+    fn add(&mut self, region: &'a Region, kind: RegionKind, end: u64, bytes: u64) {
         (self.end, self.bytes) = (end, self.bytes + bytes);
-        *self.mix.entry(region.kind).or_default() += bytes;
+        *self.mix.entry(kind).or_default() += bytes;
         if self.largest.is_none_or(|(most, _)| bytes > most) {
             self.largest = Some((bytes, region));
         }
@@ -93,7 +103,7 @@ mod tests {
                 layout.regions.push(Region::new(KINDS[kind], end..end + bytes, None));
                 end += bytes;
             }
-            let small = compact(layout.clone(), cut_at);
+            let small = compact(compact(layout.clone(), end / 2), cut_at);
             prop_assert!(small.regions.len() <= 386);
             prop_assert_eq!(KINDS.map(|kind| small.bytes(kind)), KINDS.map(|kind| layout.bytes(kind)));
             let mut at = 0;

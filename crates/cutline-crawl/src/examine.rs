@@ -95,10 +95,6 @@ pub(crate) fn wants_render(record: &PageRecord, response: &Response, client: &Cl
 pub(crate) fn conclude(record: &mut PageRecord, rendered: &Rendered) {
     let Some(raw) = record.raw.as_ref().filter(|_| record.state == State::Fetched) else { return };
     let refresh = raw.refresh.as_ref();
-    let expired = record
-        .documents()
-        .filter_map(|page| page.unavailable_after)
-        .find(|date| *date < Timestamp::now());
     // A refresh after a delay lets the page be read first, so it is no redirect.
     let by_script = rendered.redirect.as_ref().filter(|to| {
         to.as_str() != record.url && refresh.is_none_or(|refresh| refresh.url != to.as_str())
@@ -114,7 +110,7 @@ pub(crate) fn conclude(record: &mut PageRecord, rendered: &Rendered) {
         record.conclude(Cause::Noindex, "a robots directive says noindex");
     } else if record.document().is_some_and(Document::noindex) {
         record.conclude(Cause::Noindex, "a robots directive says noindex once scripts have run");
-    } else if let Some(date) = expired {
+    } else if let Some(date) = expired(record) {
         record
             .conclude(Cause::Noindex, format!("a robots directive says unavailable_after {date}"));
     } else if is_blank(record) {
@@ -122,6 +118,14 @@ pub(crate) fn conclude(record: &mut PageRecord, rendered: &Rendered) {
     } else if record.document().is_some_and(|page| page.title.is_some() || !page.text.is_empty()) {
         record.state = State::Indexed;
     }
+}
+
+/// The date of an `unavailable_after` that has passed.
+pub(crate) fn expired(record: &PageRecord) -> Option<Timestamp> {
+    record
+        .documents()
+        .filter_map(|page| page.unavailable_after)
+        .find(|date| *date < Timestamp::now())
 }
 
 fn redirects_at_once(document: &Document) -> bool {

@@ -159,8 +159,12 @@ impl Cache {
         by_url.insert(request.url.as_str(), variants, size);
     }
 
-    /// Forgets a URL whose content a request past the cache has found changed or gone.
+    /// Forgets a URL whose content a request past the cache has found changed or gone, or may itself
+    /// have changed (RFC 9111, section 4.4).
     fn drop_outdated(&self, request: &Request, fresh: &Response) {
+        if !request.method.is_safe() && fresh.status.as_u16() < 400 {
+            self.by_url.lock().remove(request.url.as_str());
+        }
         if request.method != Method::GET
             || matches!(fresh.status.as_u16(), 206 | 304)
             || fresh.is_passing_error()

@@ -56,8 +56,7 @@ pub(crate) struct Hop<'a> {
 impl Purpose {
     pub(crate) fn limit(self, request: &Request) -> Limit<'_> {
         match self {
-            // One byte more shows the parser that the last line may be cut.
-            Self::Robots => Limit::Body(robots::MAX_BYTES as u64 + 1),
+            Self::Robots => Limit::Body(robots::MAX_BYTES as u64),
             Self::Page => request.limit.map_or(Limit::Client(&request.client), Limit::Total),
         }
     }
@@ -239,7 +238,7 @@ fn outcome(request: &Request, result: &Result<(Response, Duration), Fault>) -> O
     match (response.status.as_u16(), response.retry_after()) {
         (429, pause) | (503, pause @ Some(_)) => Outcome::Refused(pause),
         (502..=504, _) => Outcome::Unavailable(url()),
-        (500..=599, _) => Outcome::Broken(url()),
+        (500.., _) => Outcome::Broken(url()),
         (400..=499, _) => Outcome::Declined,
         (200..=299, _) if broke_off => Outcome::Broken(url()),
         _ => Outcome::Served(*latency),

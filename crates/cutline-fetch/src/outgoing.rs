@@ -47,7 +47,10 @@ pub(crate) fn headers(
         }
     }
     headers.entry(header::ACCEPT).or_insert(HeaderValue::from_static(ACCEPT));
-    headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, deflate, br"));
+    // A range is of the coded bytes (RFC 9110, section 14.1.2), and a part of those cannot be decoded.
+    let is_range = request.headers.contains_key(header::RANGE);
+    let codings = if is_range { "identity" } else { "gzip, deflate, br" };
+    headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static(codings));
     if !request.body.is_empty() || request.method == Method::POST {
         headers.insert(header::CONTENT_LENGTH, request.body.len().into());
     }

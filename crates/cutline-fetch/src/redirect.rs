@@ -6,7 +6,7 @@ use cutline_core::{
     record::{Cause, Redirect},
     urls,
 };
-use http::{Method, StatusCode, header};
+use http::{HeaderName, Method, StatusCode, header};
 use percent_encoding::{CONTROLS, percent_encode};
 use url::Url;
 
@@ -20,6 +20,14 @@ use crate::{
 
 /// The redirects followed for robots.txt, whatever the client's number. RFC 9309 asks for five.
 const ROBOTS_HOPS: u8 = 10;
+
+/// Request headers that go when the body does (RFC 9110, section 15.4).
+const OF_THE_BODY: [HeaderName; 4] = [
+    header::CONTENT_ENCODING,
+    header::CONTENT_LANGUAGE,
+    header::CONTENT_LOCATION,
+    header::CONTENT_TYPE,
+];
 
 pub(crate) fn is_redirect(status: StatusCode) -> bool {
     matches!(status.as_u16(), 301 | 302 | 303 | 307 | 308)
@@ -120,7 +128,9 @@ fn redirected(request: &Request, response: Response, url: Url) -> Request {
     if becomes_get {
         next.method = Method::GET;
         next.body.clear();
-        next.headers.remove(header::CONTENT_TYPE);
+        for name in OF_THE_BODY {
+            next.headers.remove(name);
+        }
     }
     // Validators belong to the URL that gave them.
     next.headers.remove(header::IF_NONE_MATCH);

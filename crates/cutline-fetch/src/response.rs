@@ -61,9 +61,10 @@ impl Response {
         }
     }
 
-    /// Whether the status is one that may pass: 408, 429 or 5xx.
+    /// Whether the status is one that may pass: 408, 429 or 5xx. One above 599 counts as 5xx
+    /// (RFC 9110, section 15).
     pub fn is_passing_error(&self) -> bool {
-        matches!(self.status.as_u16(), 408 | 429 | 500..=599)
+        matches!(self.status.as_u16(), 408 | 429 | 500..)
     }
 
     /// The pause that a 429 or 503 asks for, in seconds or as a date, up to an hour.

@@ -7,6 +7,8 @@
 const BASE_BYTES: usize = 4 * 1024 * 1024;
 /// What it may spend for each byte of its own.
 const BYTES_PER_BYTE: usize = 16;
+/// What no page may pass, however large.
+const MAX_BYTES: usize = 256 * 1024 * 1024;
 
 pub(crate) struct Budget {
     /// `None` once something has been refused.
@@ -15,7 +17,8 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub(crate) fn for_page(page_bytes: usize) -> Self {
-        Self { left: Some(page_bytes.saturating_mul(BYTES_PER_BYTE).saturating_add(BASE_BYTES)) }
+        let bytes = page_bytes.saturating_mul(BYTES_PER_BYTE).saturating_add(BASE_BYTES);
+        Self { left: Some(bytes.min(MAX_BYTES)) }
     }
 
     /// Takes `bytes`, if they are there. After one refusal, everything is refused.

@@ -63,6 +63,9 @@ impl Renderer {
     }
 
     async fn run(&self, job: &Job) -> Option<Rendering> {
+        if let Some(reason) = crate::traffic::too_large(&job.response) {
+            return Some(failure(job, reason));
+        }
         let mut lease = self.pool.lease().await?;
         // A browser that died while idle is no fault of this page.
         let mut tab = lease.tab().await;

@@ -20,6 +20,13 @@ const RETRY_FOR: Duration = Duration::from_secs(5);
 /// How many whole pages the process holds at once, since each may be as big as the ceiling.
 static ROOM: Semaphore = Semaphore::const_new(4);
 
+/// The MiB of pages that are being surveyed at once, which takes several times their size.
+static SURVEYS: Semaphore = Semaphore::const_new(SURVEYED_MIB);
+const SURVEYED_MIB: usize = 128;
+
+/// A second ceiling, for HTML: memory goes by elements more than by bytes.
+const MAX_TAGS: usize = 4_000_000;
+
 /// A page that was read to its end.
 pub(super) struct Whole {
     pub(super) response: Response,
@@ -36,15 +43,21 @@ impl Platform {
     ) -> Option<Whole> {
         let room = ROOM.acquire().await.expect("it is never closed");
         let told = async {
-            let whole = self.fetch_again(kept, client).await?;
+            let mut whole = self.fetch_again(kept, client).await?;
+            let mut reached = how_far(&whole);
+            if let Some(end) = tag_too_many(&whole, kept.body.len()) {
+                whole.body.truncate(end);
+                let reason = format!("it goes on past the audit's ceiling of {MAX_TAGS} tags");
+                reached = (ReadOnState::Ceiling, Some(reason));
+            }
             let told = self.tell_loss(record, kept.body.len(), &whole, client).await?;
-            Ok::<_, String>((whole, told))
+            Ok::<_, String>((whole, reached, told))
         };
         let mut note = ReadOn::default();
         let whole = match told.await {
-            Ok((whole, (lost, layout))) => {
+            Ok((whole, reached, (lost, layout))) => {
                 (record.lost, record.layout) = (Some(lost), layout);
-                (note.state, note.reason) = how_far(&whole);
+                (note.state, note.reason) = reached;
                 note.changed = !whole.body.starts_with(&kept.body);
                 (note.state == ReadOnState::Whole).then_some(Whole { response: whole, _room: room })
             }
@@ -84,7 +97,10 @@ impl Platform {
     ) -> Result<(Lost, Option<Layout>), String> {
         let survey = {
             let (whole, client) = (whole.clone(), Arc::clone(client));
+            let mebibytes = (whole.body.len() >> 20).min(SURVEYED_MIB) as u32;
+            let turn = SURVEYS.acquire_many(mebibytes).await.expect("it is never closed");
             move || {
+                let _turn = turn;
                 let lost = cutline_page::lost(&examine::source(&whole, &client), cut_at);
                 (lost, super::layout(&whole, &client, cut_at))
             }
@@ -98,6 +114,13 @@ impl Platform {
         }
         Ok((lost, layout))
     }
+}
+
+/// Where the first start tag past [`MAX_TAGS`] stands, counting from the cut.
+fn tag_too_many(whole: &Response, cut_at: usize) -> Option<usize> {
+    let rest = whole.body.get(cut_at..).filter(|_| examine::kind(whole) == Some(Kind::Html))?;
+    let is_tag = |at: &usize| rest.get(at + 1).is_some_and(u8::is_ascii_alphabetic);
+    memchr::memchr_iter(b'<', rest).filter(is_tag).nth(MAX_TAGS).map(|at| cut_at + at)
 }
 
 fn how_far(whole: &Response) -> (ReadOnState, Option<String>) {

@@ -2,6 +2,7 @@
 
 mod pattern;
 pub(crate) mod traps;
+pub(crate) mod variants;
 
 use std::collections::{HashMap, HashSet};
 

@@ -23,6 +23,14 @@ const YEAR_STEP: u32 = 160;
 /// From an index to a sitemap that it lists, whatever they look like.
 pub(crate) const SITEMAP_STEP: u32 = 250;
 
+/// Monotonies that no steps add up to. They mark a URL as a [variant](super::variants) too many,
+/// so that a later run knows why it was skipped.
+pub(super) const ANOTHER_SESSION: u32 = 1 << 29;
+pub(super) const TOO_MANY_COMBINATIONS: u32 = 1 << 30;
+/// How many combinations of one path's known query values are followed from pages that offer
+/// nothing else.
+pub(super) const MAX_COMBINATIONS: u32 = 1000;
+
 /// Below this monotony, a step between numbered pages is not worth reading the page's words for.
 const WORDS_MATTER_FROM: u32 = 100;
 
@@ -32,7 +40,13 @@ pub(crate) fn check(url: &str, monotony: u32) -> Option<String> {
         return Some(format!("the URL is longer than {MAX_URL_BYTES} bytes"));
     }
     let path = path_of(url);
-    if monotony > MAX_MONOTONY {
+    if monotony == ANOTHER_SESSION {
+        return Some("it was met before, under another session id".to_owned());
+    } else if monotony == TOO_MANY_COMBINATIONS {
+        return Some(format!(
+            "it only combines known filters, as {MAX_COMBINATIONS} URLs of its path did before it"
+        ));
+    } else if monotony > MAX_MONOTONY {
         let what = if year(path).is_some() { "calendar" } else { "series" };
         return Some(format!(
             "it looks like an endless {what}: the pages that led to it brought nothing new"

@@ -9,6 +9,7 @@ use cutline_core::{
 use cutline_fetch::{Failure, Follow, Request, Response};
 use cutline_page::sitemap;
 use cutline_store::catalogue::Task;
+use http::StatusCode;
 use url::Url;
 
 use super::{Visit, Visitor, discover, revisit};
@@ -38,7 +39,7 @@ impl Visitor {
     ) -> Result<Answer, Failure> {
         let request = self.request(visit, url);
         let mut cold = false;
-        if let Some(stored) = stored {
+        if let Some(stored) = stored.filter(|stored| !revisit::has_expired(stored)) {
             cold =
                 Box::pin(self.revisits.resources_changed(&self.platform, &stored, &request)).await;
             if !cold {
@@ -47,9 +48,13 @@ impl Visitor {
                 conditional.follow = Follow::None;
                 revisit::make_conditional(&mut conditional, &stored);
                 let response = Box::pin(self.fetch(visit, conditional)).await?;
-                if response.location.is_none()
-                    || revisit::is_same(&stored, &examine::answered(&response, &visit.client))
-                {
+                let is_enough = if response.location.is_some() {
+                    revisit::is_same(&stored, &examine::answered(&response, &visit.client))
+                } else {
+                    response.status != StatusCode::NOT_MODIFIED
+                        || revisit::confirms(&response, &stored, &visit.client)
+                };
+                if is_enough {
                     return Ok(Answer { response, stored: Some(stored), cold });
                 }
             }

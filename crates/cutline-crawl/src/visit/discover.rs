@@ -17,7 +17,7 @@ use super::Visit;
 use crate::{
     CrawlOptions, Platform,
     examine::{self, Rendered},
-    scope::{Scope, traps},
+    scope::{Scope, traps, variants::Variants},
     seen::Seen,
 };
 
@@ -32,6 +32,8 @@ pub(super) struct Discoverer {
     /// A crawl that watches comes back to them, so it keeps none.
     answered: Option<Seen>,
     outlines: Seen,
+    /// `None` with the trap guards off.
+    variants: Option<Variants>,
     /// The lanes whose robots.txt has been read for sitemaps; `None` if none is to be.
     asked_for_sitemaps: Option<Mutex<HashSet<LaneId>>>,
 }
@@ -58,6 +60,7 @@ impl Discoverer {
             offered: Seen::new(22),
             answered: options.watch.is_none().then(|| Seen::new(17)),
             outlines: Seen::new(16),
+            variants: options.trap_guards.then(Variants::new),
             asked_for_sitemaps: (options.sitemaps && options.max_depth.is_none())
                 .then(Mutex::default),
         }
@@ -224,7 +227,15 @@ impl Discoverer {
             .monotonies(fresh.iter().map(|(url, _)| *url), || {
                 self.has_new_words(visit, page, response)
             });
+        // What a sitemap lists is wanted, however it is made up.
+        let variants = self.variants.as_ref().filter(|_| page.role != Role::Sitemap);
+        let branching =
+            variants.map(|it| it.at(seed, &page.url, fresh.iter().map(|(url, _)| *url)));
         for ((url, mut trail), monotony) in fresh.into_iter().zip(monotonies) {
+            if self.offered.contains(wanted(url)) {
+                continue;
+            }
+            let monotony = branching.as_ref().and_then(|it| it.excess(url)).unwrap_or(monotony);
             let is_nested = trail.role == Role::Sitemap && page.role == Role::Sitemap;
             trail.monotony =
                 if is_nested { visit.task.trail.monotony + traps::SITEMAP_STEP } else { monotony };

@@ -2,15 +2,20 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use cutline_core::record::{Cause, FetchRecord, PageRecord, RenderState, Resource, State};
-use cutline_fetch::Request;
+use cutline_core::{
+    Client,
+    record::{
+        Alternate, Cause, Document, FetchRecord, PageRecord, RenderState, Resource, Role, State,
+    },
+};
+use cutline_fetch::{Request, Response};
 use futures_util::future::join_all;
 use http::{HeaderValue, StatusCode, header};
 use parking_lot::Mutex;
 use tokio::{sync::OnceCell, time::Instant};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Platform;
+use crate::{Platform, examine};
 
 /// How many answers about resources are remembered before they are all forgotten.
 const REMEMBERED: usize = 100_000;
@@ -106,6 +111,32 @@ fn add_validators(request: &mut Request, fetch: &FetchRecord) {
             request.headers.insert(name, value);
         }
     }
+}
+
+/// Whether an indexed page's `unavailable_after` has passed, which no validator would show.
+pub(super) fn has_expired(stored: &PageRecord) -> bool {
+    stored.state != State::Noindex && examine::expired(stored).is_some()
+}
+
+/// Whether a 304 is about the stored page, and says nothing new of it. Its headers take the place
+/// of the stored ones (RFC 9111, section 4.3.4), and a `noindex` may come in no other way.
+pub(super) fn confirms(response: &Response, stored: &PageRecord, client: &Client) -> bool {
+    let tag = |fetch: &FetchRecord| Some(fetch.etag.as_ref()?.trim_start_matches("W/").to_owned());
+    let tags = stored.fetch.as_ref().and_then(tag).zip(tag(&response.record));
+    let said = cutline_page::read_links(&examine::source(response, client));
+    let knows = |known: &Document| {
+        let is_known = |other: &Alternate| {
+            known.hreflang.iter().any(|it| (&it.language, &it.url) == (&other.language, &other.url))
+        };
+        said.robots.iter().all(|directive| known.robots.contains(directive))
+            && said.hreflang.iter().all(is_known)
+            && (said.canonical.is_none() || said.canonical == known.canonical)
+            && (said.refresh.is_none() || said.refresh == known.refresh)
+            && (said.unavailable_after.is_none()
+                || said.unavailable_after == known.unavailable_after)
+    };
+    tags.is_none_or(|(before, now)| before == now)
+        && stored.raw.as_ref().filter(|_| stored.role == Role::Page).is_none_or(knows)
 }
 
 /// Whether a server that answered in full gave the same redirect, or the same page under the same

@@ -176,3 +176,43 @@ async fn a_sitemap_that_strays_or_never_ends_costs_no_page() {
         [Some(Cause::Redirect), Some(Cause::Trap)]
     );
 }
+
+#[tokio::test]
+async fn a_site_that_starts_a_session_on_every_page_is_crawled_once() {
+    let sessions = std::sync::atomic::AtomicU32::new(0);
+    let origin = Origin::start(move |seen| {
+        let id = sessions.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        let here = seen.path[1..].split(';').next().unwrap().parse().unwrap_or(0);
+        let links = [1, 2, 9.min(here + 1)].map(|to| format!("/{to};jsessionid={id:08X}"));
+        page(&format!("Page {here}"), &[&links[0], &links[1], &links[2], &links[2]])
+    })
+    .await;
+    let mut bench = Bench::new();
+    bench.options.detail = Detail::Links;
+    for fetched in [10, 0] {
+        assert_eq!(bench.crawl([origin.url("/")]).await.run.fetched, fetched);
+    }
+    let skipped = bench.pages().into_iter().find(|page| page.state == State::Skipped).unwrap();
+    assert!(skipped.reason.unwrap().contains("another session id"));
+}
+
+#[tokio::test]
+async fn filters_are_not_followed_in_every_combination() {
+    // 15 filters make 32,768 lists, which show 15 products between them.
+    let origin = Origin::start(|seen| {
+        let is_on = |n: &u32| seen.path.contains(&format!("f{n}=on"));
+        let with = |more| {
+            let on = (10..25).filter(|n| is_on(n) || *n == more).map(|n| format!("f{n}=on"));
+            format!("/?{}", Vec::from_iter(on).join("&"))
+        };
+        let products = (10..25).filter(is_on).map(|n| format!("/product/{n}"));
+        let links = Vec::from_iter((10..25).map(with).chain(products));
+        page(&seen.path, &Vec::from_iter(links.iter().map(String::as_str)))
+    })
+    .await;
+    let mut bench = Bench::new();
+    bench.options.detail = Detail::Links;
+    let fetched = bench.crawl([origin.url("/")]).await.run.fetched;
+    assert!((1000..1500).contains(&fetched), "{fetched}");
+    assert_eq!(origin.paths().iter().filter(|path| path.starts_with("/product/")).count(), 15);
+}

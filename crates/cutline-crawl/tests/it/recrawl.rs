@@ -180,3 +180,57 @@ async fn a_redirect_is_confirmed_without_its_target_and_followed_once_it_changes
     );
     assert_eq!(origin.requested("/moved").await.seen.header("if-modified-since"), None);
 }
+
+#[tokio::test]
+async fn a_304_that_says_something_new_is_not_taken_for_no_change() {
+    for (name, value, unchanged, hits) in [
+        ("etag", "W/\"1\"", 1, 1),
+        ("x-robots-tag", "otherbot: noindex", 1, 1),
+        ("etag", "\"2\"", 0, 1),
+        ("link", "</other>; rel=canonical", 0, 1),
+        ("x-robots-tag", "noindex", 0, 0),
+    ] {
+        let has_changed = Arc::new(Mutex::new(false));
+        let is_later = Arc::clone(&has_changed);
+        let origin = Origin::start(move |seen| match seen.header("if-none-match") {
+            _ if seen.path != "/" => Reply::status(404),
+            Some(_) => Reply::status(304).header(name, value),
+            None if *is_later.lock() => page("tea", &[]).header(name, value),
+            None => page("tea", &[]).header("etag", "\"1\""),
+        })
+        .await;
+        let mut bench = Bench::of(&origin).await;
+        (*has_changed.lock(), bench.options.refresh) = (true, true);
+        let run = bench.crawl([origin.url("/")]).await.run;
+        assert_eq!((run.unchanged, bench.hits("tea").len()), (unchanged, hits), "{name}: {value}");
+    }
+}
+
+#[tokio::test]
+async fn an_unchanged_page_leaves_the_index_once_its_date_has_passed() {
+    let (origin, files) = tagged(&[]).await;
+    // A loaded machine may let the date pass before the first crawl has seen the page.
+    for seconds in [2, 10, 60] {
+        let date = jiff::Timestamp::now() + Duration::from_secs(seconds);
+        let html = format!("<meta name=robots content='unavailable_after: {date:.0}'>tea");
+        files.lock().insert("/", html.leak());
+        let mut bench = Bench::of(&origin).await;
+        if bench.hits("tea") == ["/"] {
+            until(|| jiff::Timestamp::now() > date).await;
+            bench.options.refresh = true;
+            bench.crawl([origin.url("/")]).await;
+            return assert_eq!(bench.outcomes(), ["/ noindex"]);
+        }
+    }
+    panic!("the page was never indexed");
+}
+
+#[tokio::test]
+async fn a_status_above_599_is_a_server_error_and_loses_no_copy() {
+    let origin = Origin::site([("/", page("tea", &[]))]).await;
+    let mut bench = Bench::of(&origin).await;
+    origin.set("/", Reply::status(999));
+    bench.options.refresh = true;
+    bench.crawl([origin.url("/")]).await;
+    assert_eq!((bench.hits("tea").len(), asked(&origin, "/")), (1, 1 + 4));
+}

@@ -16,7 +16,7 @@ pub(super) enum Coding {
     Brotli,
 }
 
-/// What `Content-Encoding` says.
+/// What `Content-Encoding` says, and `Transfer-Encoding` beside the chunks that the transport undoes.
 pub(super) enum Declared {
     Identity,
     Supported(Coding),
@@ -29,10 +29,11 @@ pub(super) enum Declared {
 impl Declared {
     pub(super) fn of(headers: &HeaderMap) -> Self {
         let values = headers.get_all(header::CONTENT_ENCODING).iter();
+        let values = values.chain(headers.get_all(header::TRANSFER_ENCODING));
         let names: Vec<String> = values
             .flat_map(|value| value.as_bytes().split(|&byte| byte == b','))
             .map(|name| String::from_utf8_lossy(name.trim_ascii()).to_ascii_lowercase())
-            .filter(|name| !name.is_empty() && name != "identity")
+            .filter(|name| !matches!(name.as_str(), "" | "identity" | "chunked"))
             .collect();
         let [name] = &names[..] else {
             return if names.is_empty() {

@@ -204,7 +204,9 @@ impl<'a> Cutter<'a> {
             }
             _ => {}
         }
-        let text = |name: HeaderName| Some(head.headers.get(name)?.to_str().ok()?.to_owned());
+        // An entity tag may hold bytes beyond ASCII (RFC 9110, section 8.8.3).
+        let text =
+            |name: HeaderName| String::from_utf8(head.headers.get(name)?.as_bytes().into()).ok();
         record.etag = text(header::ETAG);
         record.last_modified = text(header::LAST_MODIFIED);
         record.protocol = match head.version {
@@ -259,6 +261,10 @@ impl<'a> Cutter<'a> {
     }
 }
 
+/// The stated length, unless a transfer coding overrides it.
 fn content_length(headers: &HeaderMap) -> Option<u64> {
+    if headers.contains_key(header::TRANSFER_ENCODING) {
+        return None;
+    }
     headers.get(header::CONTENT_LENGTH)?.to_str().ok()?.split(',').next()?.trim().parse().ok()
 }

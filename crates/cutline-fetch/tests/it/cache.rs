@@ -131,3 +131,18 @@ async fn copies_leave_by_size_by_age_and_when_seen_to_change() {
     let forgetful = fetcher(|options| options.cache_max_age = Duration::ZERO);
     assert_eq!([hit(&forgetful, "/a").await, hit(&forgetful, "/a").await], [false; 2]);
 }
+
+#[tokio::test]
+async fn a_post_that_succeeds_drops_the_copy() {
+    for (status, is_kept) in [(204, false), (405, true)] {
+        let answer = move |seen: &cutline_testkit::Seen| match seen.method {
+            Method::POST => Reply::status(status),
+            _ => script(),
+        };
+        let (origin, fetcher) = (Origin::start(answer).await, fetcher(|_| {}));
+        fetcher.fetch(cached(origin.url("/"))).await.unwrap();
+        let post = with(request(origin.url("/")), |request| request.method = Method::POST);
+        fetcher.fetch(post).await.unwrap();
+        assert_eq!(fetcher.fetch(cached(origin.url("/"))).await.unwrap().cached, is_kept);
+    }
+}

@@ -172,3 +172,25 @@ async fn a_drip_meets_the_deadline_and_frees_its_slot() {
         Cause::Timeout
     );
 }
+
+#[tokio::test]
+async fn a_transfer_coding_is_undone_and_overrides_the_length() {
+    let coded = gzipped();
+    let chunks = [format!("{:x}\r\n", coded.len()).as_bytes(), &coded, b"\r\n0\r\n\r\n"].concat();
+    let head = "Content-Length: 5\r\nTransfer-Encoding: gzip, chunked";
+    let Response { body, record, .. } = answered(head, &chunks).await.unwrap();
+    assert_eq!((&*body, record.truncated, record.content_length), (PAGE, None, None));
+}
+
+#[tokio::test]
+async fn an_entity_tag_may_go_beyond_ascii() {
+    let response = answered("ETag: \"thé\"", PAGE).await.unwrap();
+    assert_eq!(response.record.etag.unwrap(), "\"thé\"");
+}
+
+#[tokio::test]
+async fn a_range_is_asked_for_with_no_coding() {
+    let origin = Origin::start(|seen| Reply::text(seen.header("accept-encoding").unwrap())).await;
+    let part = with_header(request(origin.url("/")), "range", "bytes=5-9");
+    assert_eq!(fetcher(|_| {}).fetch(part).await.unwrap().body, "identity");
+}

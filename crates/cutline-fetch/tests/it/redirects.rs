@@ -70,8 +70,9 @@ async fn only_307_and_308_repeat_a_post() {
         let post = with(request(origin.url("/form")), |request| {
             (request.method, request.body) = (Method::POST, "a=1".into());
         });
-        fetcher(|_| {}).fetch(post).await.unwrap();
+        fetcher(|_| {}).fetch(with_header(post, "content-language", "en")).await.unwrap();
         let last = origin.log().remove(1);
+        assert_eq!(last.header("content-language").is_some(), !body.is_empty());
         assert_eq!((last.method, last.body), (method, body.into()));
     }
 }

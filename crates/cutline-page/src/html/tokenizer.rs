@@ -11,6 +11,9 @@ use super::Span;
 use super::name::{Key, Name};
 use crate::bytes::{self, word_at};
 
+/// A tag's further attributes are passed over.
+const MAX_ATTRIBUTES: usize = 1024;
+
 #[derive(Debug)]
 pub(crate) enum Token {
     /// Text, with its character references as written.
@@ -108,7 +111,10 @@ impl<'a> Tokenizer<'a> {
             match *input.get(at)? {
                 b'>' => break,
                 byte if ends_name(byte) => (at, self_closing) = (at + 1, byte == b'/'),
-                _ => (at, self_closing) = (self.attribute(at)?, false),
+                _ => {
+                    (at, self_closing) = (self.attribute(at)?, false);
+                    self.attributes.truncate(MAX_ATTRIBUTES);
+                }
             }
         }
         self.at = at + 1;

@@ -64,14 +64,14 @@ fn survey(source: &Source<'_>) -> (Document, Layout) {
         html: &decoded.text,
         robots_tokens: source.robots_tokens,
         elements: Elements::new(&document, &decoded),
-        regions: Regions::new(&decoded.text),
+        regions: Regions::new(&decoded),
         main_text: MainText::default(),
     };
     html::walk(&decoded.text, source.dialect(), &mut survey);
 
     let mut layout = Layout::default();
     layout.elements = survey.elements.finish();
-    layout.regions = survey.regions.finish(&decoded);
+    layout.regions = survey.regions.finish();
     layout.main_text = survey.main_text.position().map(|position| decoded.offset(position));
     (document, layout)
 }

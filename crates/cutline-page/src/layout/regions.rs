@@ -10,6 +10,10 @@ use crate::read::Role;
 /// An element's regions are labelled if together they are this big.
 const LABELLED_BYTES: usize = 1024;
 const MAX_LABEL_BYTES: usize = 60;
+/// After so many regions, those under [`COARSE_BYTES`] are merged, or a huge page's map would take
+/// many times its size.
+const MAX_EXACT: usize = 500_000;
+const COARSE_BYTES: u64 = 4096;
 /// How far into a script a sign of hydration is looked for.
 const SCRIPT_START_BYTES: usize = 200;
 /// The names under which frameworks hand their state to the browser.
@@ -41,18 +45,31 @@ struct Owner<'a> {
 
 pub(super) struct Regions<'a> {
     html: &'a str,
+    decoded: &'a Decoded<'a>,
+    /// How far the text is painted.
+    position: usize,
     /// The text so far, as stretches that each end at the position given.
     stretches: Vec<(usize, Paint)>,
+    /// What follows the last stretch, once there are [`MAX_EXACT`] of them.
+    coarse: Vec<Region>,
     owners: Vec<Owner<'a>>,
     /// The open elements that claim all that they hold, by depth.
     containers: Vec<(usize, Paint)>,
     base64: Finder<'static>,
 }
 
+impl Owner<'_> {
+    fn label(&self) -> Option<String> {
+        let parts = self.parts.map(|part| &part[..part.floor_char_boundary(MAX_LABEL_BYTES)]);
+        (self.bytes >= LABELLED_BYTES).then(|| parts.concat())
+    }
+}
+
 impl<'a> Regions<'a> {
-    pub(super) fn new(html: &'a str) -> Self {
-        let (stretches, owners, containers) = Default::default();
-        Self { html, stretches, owners, containers, base64: Finder::new(";base64,") }
+    pub(super) fn new(decoded: &'a Decoded<'a>) -> Self {
+        let (position, stretches, coarse, owners, containers) = Default::default();
+        let (html, base64) = (&*decoded.text, Finder::new(";base64,"));
+        Self { html, decoded, position, stretches, coarse, owners, containers, base64 }
     }
 
     pub(super) fn open(&mut self, element: &Element<'a, '_>, role: Option<Role>) {
@@ -94,7 +111,7 @@ impl<'a> Regions<'a> {
         }
     }
 
-    pub(super) fn finish(mut self, decoded: &Decoded<'_>) -> Vec<Region> {
+    pub(super) fn finish(mut self) -> Vec<Region> {
         self.extend(self.html.len(), Paint::default());
         if self.stretches.is_empty() {
             // A byte order mark is not in the text, but it is in the body.
@@ -102,41 +119,57 @@ impl<'a> Regions<'a> {
         }
         let mut start = 0;
         let regions = self.stretches.iter().filter_map(|&(end, Paint { kind, owner })| {
-            let span = start..decoded.offset(end).max(start);
+            let span = start..self.decoded.offset(end).max(start);
             start = span.end;
-            let owner = owner.map(|owner| &self.owners[owner]);
-            let label = owner.filter(|owner| owner.bytes >= LABELLED_BYTES).map(|owner| {
-                owner.parts.map(|part| &part[..part.floor_char_boundary(MAX_LABEL_BYTES)]).concat()
-            });
+            let label = owner.and_then(|owner| self.owners[owner].label());
             (!span.is_empty()).then(|| Region::new(kind, span, label))
         });
-        regions.collect()
+        regions.chain(self.coarse).collect()
     }
 
     fn background(&self) -> Paint {
         self.containers.last().map_or_else(Paint::default, |&(_, paint)| paint)
     }
 
-    fn position(&self) -> usize {
-        self.stretches.last().map_or(0, |&(end, _)| end)
-    }
-
     /// Paints whatever is still bare before `end`.
     fn extend(&mut self, end: usize, paint: Paint) {
-        let Some(bytes @ 1..) = end.checked_sub(self.position()) else { return };
+        let Some(bytes @ 1..) = end.checked_sub(self.position) else { return };
         if let Some(owner) = paint.owner {
             self.owners[owner].bytes += bytes;
         }
-        self.stretches.pop_if(|(_, last)| *last == paint);
-        self.stretches.push((end, paint));
+        if self.stretches.len() < MAX_EXACT {
+            self.stretches.pop_if(|(_, last)| *last == paint);
+            self.stretches.push((end, paint));
+        } else {
+            self.extend_coarsely(end, paint);
+        }
+        self.position = end;
+    }
+
+    fn extend_coarsely(&mut self, end: usize, Paint { kind, owner }: Paint) {
+        let start =
+            self.coarse.last().map_or_else(|| self.decoded.offset(self.position), |last| last.end);
+        let Some(bytes @ 1..) = self.decoded.offset(end).checked_sub(start) else { return };
+        match self.coarse.last_mut() {
+            Some(last) if bytes.max(start - last.offset) < COARSE_BYTES => {
+                let most = *last.mix.entry(last.kind).or_insert(start - last.offset);
+                let total = last.mix.entry(kind).or_default();
+                *total += bytes;
+                last.kind = if *total > most { kind } else { last.kind };
+                (last.end, last.label) = (start + bytes, None);
+            }
+            _ => {
+                let label = owner.and_then(|owner| self.owners[owner].label());
+                self.coarse.push(Region::new(kind, start..start + bytes, label));
+            }
+        }
     }
 
     fn extend_with_base64(&mut self, end: usize, paint: Paint, element: &Element<'a, '_>) {
         let html = &self.html.as_bytes()[..end];
         let mut owner = None;
-        while let Some(found) = html.get(self.position()..).and_then(|rest| self.base64.find(rest))
-        {
-            let start = self.position() + found + self.base64.needle().len();
+        while let Some(found) = html.get(self.position..).and_then(|rest| self.base64.find(rest)) {
+            let start = self.position + found + self.base64.needle().len();
             let is_digit = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(byte);
             let digits = html[start..].iter().take_while(is_digit).count();
             self.extend(start, paint);

@@ -10,6 +10,9 @@ use crate::decoded::Decoded;
 use crate::html::{Element, Name, unescape};
 use crate::resolver::Resolver;
 
+/// A link's further `rel` words are passed over.
+const MAX_REL_WORDS: usize = 16;
+
 /// A link as the page writes it.
 pub(super) struct Reference<'a> {
     /// Without its fragment.
@@ -55,8 +58,10 @@ impl<'a> Reference<'a> {
         let mut link = Link::new(url, decoded.offset(self.position));
         link.text = text;
         if !self.rel.is_empty() {
-            link.rel =
-                crate::html::words(&unescape(self.rel)).map(str::to_ascii_lowercase).collect();
+            link.rel = crate::html::words(&unescape(self.rel))
+                .take(MAX_REL_WORDS)
+                .map(str::to_ascii_lowercase)
+                .collect();
         }
         link
     }

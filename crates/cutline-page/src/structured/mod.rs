@@ -20,6 +20,10 @@ use crate::resolver::Resolver;
 /// `serde_json` reads back.
 const MAX_DEPTH: usize = 64;
 
+/// How many values a page's JSON-LD may hold, counted by the commas and brackets before them. Each
+/// takes up to some hundred bytes of memory, however short it is.
+const MAX_JSON_LD_VALUES: usize = 500_000;
+
 struct Block<'a> {
     json: &'a str,
     position: usize,
@@ -71,7 +75,14 @@ impl<'a> Structured<'a> {
             let item = StructuredData::new(syntax, types(&data), data, decoded.offset(position));
             document.structured_data.push(item);
         };
+        let mut values = 0;
         for Block { json, position, unclosed } in self.blocks {
+            values += memchr::memchr3_iter(b',', b'[', b'{', json.as_bytes()).count();
+            if values > MAX_JSON_LD_VALUES {
+                let warning = format!("JSON-LD past {MAX_JSON_LD_VALUES} values was left out");
+                document.warnings.push(warning);
+                break;
+            }
             match json_ld::parse(json) {
                 Ok(items) => items.into_iter().for_each(|data| add(Syntax::JsonLd, data, position)),
                 Err(message) => {

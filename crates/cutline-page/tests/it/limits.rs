@@ -73,3 +73,19 @@ fn deep_json_is_refused() {
         assert_eq!(document.invalid_json_ld.len(), usize::from(!is_kept));
     }
 }
+
+#[test]
+fn a_huge_map_is_merged_and_its_totals_stay_exact() {
+    use cutline_core::record::RegionKind;
+
+    let html = "x<br>".repeat(300_000) + &format!("<style id=last>{}</style>", " ".repeat(5000));
+    let layout = cutline_page::layout(&Page::new(&html).source());
+    assert!((500_000..500_100).contains(&layout.regions.len()), "{}", layout.regions.len());
+    assert_eq!(
+        [RegionKind::Text, RegionKind::Markup].map(|it| layout.bytes(it)),
+        [300_000, 1_200_000]
+    );
+    assert!(layout.regions.windows(2).all(|pair| pair[0].end == pair[1].offset));
+    assert!(layout.regions.iter().any(|region| region.label.as_deref() == Some("style#last")));
+    assert_eq!(layout.regions.last().unwrap().end, html.len() as u64);
+}

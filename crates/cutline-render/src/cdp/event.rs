@@ -74,7 +74,8 @@ pub(crate) struct Asked {
     pub(crate) method: String,
     headers: BTreeMap<String, String>,
     #[serde(default)]
-    pub(crate) post_data_entries: Vec<PostData>,
+    pub(crate) has_post_data: bool,
+    pub(crate) post_data_entries: Option<Vec<PostData>>,
 }
 
 impl Asked {
@@ -89,9 +90,8 @@ impl Asked {
 
 #[derive(Deserialize)]
 pub(crate) struct PostData {
-    /// In Base64.
-    #[serde(default)]
-    pub(crate) bytes: String,
+    /// In Base64. A stream has none.
+    pub(crate) bytes: Option<String>,
 }
 
 /// What a request is for. It displays as a record's `kind`.

@@ -27,6 +27,7 @@ use policy::Refusal;
 use queue::{Exchange, Outcome, Queue};
 use reaches::Reaches;
 pub(crate) use stopwatch::Stopwatch;
+pub(crate) use translate::too_large;
 use url::Url;
 
 use crate::browser::Tab;
@@ -163,7 +164,9 @@ impl<'a> Traffic<'a> {
             let reason = format!("more than {} redirects", job.client.max_redirects);
             return Err(Refusal::new(Cause::TooManyRedirects, reason));
         }
-        let body = translate::request_body(&paused.request);
+        let body = translate::request_body(&paused.request).ok_or_else(|| {
+            Refusal::new(Cause::ResourceKind, "a render sends no streamed bodies")
+        })?;
         let entry = self.ledger.admit((&paused.request.method, &url, &body), kind, options)?;
 
         let mut request = Request::new(url, job.client.clone(), reach);
@@ -190,9 +193,13 @@ impl<'a> Traffic<'a> {
             async move {
                 allowed.map_err(|refusal| (refusal, None))?;
                 tokio::select! {
-                    fetched = fetcher.fetch(request) => fetched.map_err(|failure| {
-                        (Refusal::new(failure.cause, failure.message), failure.retry_in)
-                    }),
+                    fetched = fetcher.fetch(request) => match fetched {
+                        Ok(response) => match too_large(&response) {
+                            Some(reason) => Err((Refusal::new(Cause::RenderLimit, reason), None)),
+                            None => Ok(response),
+                        },
+                        Err(failure) => Err((Refusal::new(failure.cause, failure.message), failure.retry_in)),
+                    },
                     () = lap.run_out(time) => {
                         Err((Refusal::new(Cause::Timeout, format!("not complete in {time:?}")), None))
                     }

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use cutline_core::Client;
+use cutline_core::{ByteSize, Client};
 use cutline_fetch::Response;
 use cutline_page::Source;
 use http::header::{CONTENT_TYPE, LOCATION, SET_COOKIE};
@@ -10,6 +10,9 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::json;
 
 use crate::cdp::{Asked, Paused, ResourceType, Session};
+
+/// The browser stops listening at a message of 100 MiB, and a body goes in one, as Base64.
+const MAX_BODY_BYTES: u64 = 64 << 20;
 
 /// Request headers that are the fetcher's to write.
 const FETCHERS_OWN: &[&str] =
@@ -38,9 +41,23 @@ pub(super) fn request_headers(asked: &Asked) -> HeaderMap {
         .collect()
 }
 
-pub(super) fn request_body(asked: &Asked) -> Vec<u8> {
-    let parts = asked.post_data_entries.iter();
-    parts.flat_map(|part| BASE64_STANDARD.decode(&part.bytes).unwrap_or_default()).collect()
+/// The body of a request, unless the browser left some of it out.
+pub(super) fn request_body(asked: &Asked) -> Option<Vec<u8>> {
+    let Some(parts) = &asked.post_data_entries else {
+        return (!asked.has_post_data).then(Vec::new);
+    };
+    let mut body = Vec::new();
+    for part in parts {
+        BASE64_STANDARD.decode_vec(part.bytes.as_ref()?, &mut body).ok()?;
+    }
+    Some(body)
+}
+
+/// Why the browser cannot be given a response, if it cannot.
+pub(crate) fn too_large(response: &Response) -> Option<String> {
+    let most = ByteSize(MAX_BODY_BYTES);
+    (response.body.len() as u64 > MAX_BODY_BYTES)
+        .then(|| format!("the browser takes no response of more than {most}"))
 }
 
 pub(super) fn source<'a>(response: &'a Response, client: &'a Client) -> Source<'a> {

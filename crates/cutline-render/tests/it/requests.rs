@@ -241,3 +241,15 @@ async fn permissions_and_service_workers_are_declined() {
     assert_eq!(rendering.lines(), ["Error: Rejected", "denied", "null null"]);
     assert_eq!(rendering.resource("/popup").state, ResourceState::Skipped);
 }
+
+#[tokio::test]
+async fn a_body_that_the_browser_does_not_show_is_not_sent_as_an_empty_one() {
+    let script = "
+        const post = (to, body) => fetch(to, { method: 'POST', duplex: 'half', body }).then(() => say('sent'), () => say('failed'));
+        post('/stream', new Blob(['tea']).stream()).then(() => post('/empty', '')).then(() => post('/blob', new Blob([])));";
+    let origin = Origin::site([("/", page(script))]).await;
+    let rendering = Rig::new().render(origin.url("/")).await;
+    assert_eq!(rendering.lines(), ["failed", "sent", "sent"]);
+    assert_eq!(rendering.resource("/stream").cause, Some(Cause::ResourceKind));
+    assert_logs_match(&rendering, &[&origin]);
+}

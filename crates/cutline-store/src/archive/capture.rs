@@ -3,7 +3,9 @@
 use std::net::IpAddr;
 
 use cutline_core::record::{FetchRecord, Truncation};
+use cutline_core::urls;
 use jiff::Timestamp;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::head;
 use super::record::{Header, new_id};
@@ -33,17 +35,19 @@ impl Capture {
         address: Option<IpAddr>,
     ) -> Self {
         let mut capture = Self {
-            url: url.to_owned(),
+            url: as_uri(url),
             client: client.to_owned(),
             response_id: new_id(),
             bytes: Vec::with_capacity(body.len() / 2 + 4096),
         };
+        // WARC keeps this field for a type that was told from the bytes.
+        let identified = record.content_type.as_ref().filter(|found| !head::declares(head, found));
         let head = head::for_stored_body(head, record.status, body.len());
         capture
             .header("response", &capture.response_id, record.fetched_at)
             .optional("WARC-IP-Address", address)
             .optional("WARC-Truncated", record.truncated.map(reason))
-            .optional("WARC-Identified-Payload-Type", record.content_type.as_ref())
+            .optional("WARC-Identified-Payload-Type", identified)
             .field("Content-Type", "application/http;msgtype=response")
             .write_http(&head, body, &mut capture.bytes);
         if !request_head.is_empty() {
@@ -76,6 +80,33 @@ impl Capture {
             .field("WARC-Target-URI", &self.url)
             .field("Cutline-Client", &self.client)
     }
+}
+
+/// A URL as RFC 3986 has it, which allows fewer characters than browsers send.
+fn as_uri(url: &str) -> String {
+    const NOT_IN_URI: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'<')
+        .add(b'>')
+        .add(b'[')
+        .add(b'\\')
+        .add(b']')
+        .add(b'^')
+        .add(b'`')
+        .add(b'{')
+        .add(b'|')
+        .add(b'}');
+    let origin = urls::origin_of(url);
+    let mut uri = origin.to_owned();
+    for (index, piece) in url[origin.len()..].split('%').enumerate() {
+        if index > 0 {
+            let is_escape = piece.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+            uri.push_str(if is_escape { "%" } else { "%25" });
+        }
+        uri.extend(utf8_percent_encode(piece, NOT_IN_URI));
+    }
+    uri
 }
 
 /// The values of `WARC-Truncated` that WARC 1.1 defines.

@@ -59,6 +59,15 @@ pub(super) fn as_sent(stored: &[u8]) -> HeaderMap {
     headers
 }
 
+/// Whether a head gives this media type.
+pub(super) fn declares(head: &[u8], media_type: &str) -> bool {
+    lines(head).filter_map(field).any(|(name, value)| {
+        let start = value.get(..media_type.len()).unwrap_or_default();
+        name.eq_ignore_ascii_case(b"content-type")
+            && start.eq_ignore_ascii_case(media_type.as_bytes())
+    })
+}
+
 /// The lines that are not blank, since a reader would take a blank one for the end of the head.
 fn lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
     let lines = head.split(|&byte| byte == b'\n');

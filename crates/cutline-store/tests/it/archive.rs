@@ -37,7 +37,8 @@ fn read_by_warcio(file: &Path) -> Vec<Value> {
     };
     let checked = warcio(&["check", "--verbose"], &[]);
     let fields = "offset,warc-type,warc-record-id,warc-refers-to,warc-concurrent-to,warc-truncated,\
-                  warc-target-uri,http:content-length,http:content-encoding,\
+                  warc-target-uri,warc-identified-payload-type,\
+                  http:content-length,http:content-encoding,\
                   http:cutline-original-content-encoding";
     let listed = warcio(&["index", "--fields", fields], &[]);
     let mut records: Vec<Value> = listed.lines().map(|line| line.parse().unwrap()).collect();
@@ -78,6 +79,22 @@ fn an_independent_reader_finds_the_bytes_that_were_kept() {
     assert_eq!(dom["warc-refers-to"], response["warc-record-id"]);
     assert_eq!(dom["payload"], "<p>späť");
     assert_eq!((&empty["payload"], &empty["warc-truncated"]), (&json!(""), &json!("unspecified")));
+}
+
+#[test]
+fn the_target_is_a_uri_and_only_a_sniffed_type_is_identified() {
+    let dir = tempdir().unwrap();
+    let mut writer = ArchiveWriter::open(&dir, None).unwrap();
+    let mut record = FetchRecord::default();
+    record.content_type = Some("text/html".to_owned());
+    for head in [PLAIN, ENCODED] {
+        let url = "http://[::1]:81/a|b%20?c[]={100%}";
+        writer.append(&Capture::response(url, "c", &record, b"", head, b"<p>", None)).unwrap();
+    }
+    let records = read_by_warcio(&dir.path().join("00000.warc.gz"));
+    assert_eq!(records[1]["warc-target-uri"], "http://[::1]:81/a%7Cb%20?c%5B%5D=%7B100%25%7D");
+    assert_eq!(records[1]["warc-identified-payload-type"], Value::Null);
+    assert_eq!(records[2]["warc-identified-payload-type"], "text/html");
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub(crate) struct Desk {
     dir: TempDir,
     /// Set for each program that runs there.
     pub(crate) variables: Vec<(String, String)>,
+    memory: Option<usize>,
 }
 
 /// How a run ended.
@@ -28,7 +29,12 @@ pub(crate) struct Run {
 
 impl Desk {
     pub(crate) fn new() -> Self {
-        Self { dir: TempDir::new().unwrap(), variables: Vec::new() }
+        Self { dir: TempDir::new().unwrap(), variables: Vec::new(), memory: None }
+    }
+
+    /// A desk at which the program may take so many bytes of memory.
+    pub(crate) fn capped(memory: usize) -> Self {
+        Self { memory: Some(memory), ..Self::new() }
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -60,13 +66,20 @@ impl Desk {
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CUTLINE_")) {
             command.env_remove(name);
         }
-        command.env("XDG_CACHE_HOME", self.path(".cache"));
         command.envs(self.variables.iter().cloned());
+        command.env("XDG_CACHE_HOME", self.path(".cache"));
         command
     }
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(CUTLINE);
+        let mut command = self.program(if self.memory.is_some() { "sh" } else { CUTLINE });
+        if let Some(memory) = self.memory {
+            command.args([
+                "-c",
+                &format!(r#"ulimit -d {}; exec "$0" "$@""#, memory >> 10),
+                CUTLINE,
+            ]);
+        }
         command.args(args);
         command
     }

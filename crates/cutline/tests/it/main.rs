@@ -7,6 +7,7 @@ mod commands;
 mod crashes;
 mod harness;
 mod inspect;
+mod limits;
 mod logs;
 mod main_job;
 mod manuals;

@@ -17,7 +17,7 @@ use crate::harness::Desk;
 /// A running service, whose log is `serve.log`.
 pub(crate) struct Served {
     pub(crate) process: Child,
-    address: String,
+    pub(crate) address: String,
 }
 
 impl Served {
