@@ -71,7 +71,7 @@ async fn nothing_that_it_may_reach_leads_it_to_a_private_address() {
     let routes = [("/", Reply::html(page)), ("/away", Reply::redirect(302, &secret))];
     let outer = Origin::builder().ip("::1".parse().unwrap()).site(routes).await;
     let adjust = |options: &mut ServerOptions| {
-        options.platform.fetch.allow_net = vec!["::1/128".parse().unwrap()]
+        options.platform.fetch.allow_net = vec!["::1/128".parse().unwrap()];
     };
     let service = Running::with(Setup { adjust, ..Setup::default() }).await;
 

@@ -8,9 +8,9 @@ mod crawl;
 mod file;
 mod nats;
 mod platform;
-mod store;
 #[cfg(test)]
 mod reference;
+mod store;
 mod stored;
 mod values;
 mod watch;

@@ -78,7 +78,11 @@ fn default(arg: &Arg) -> String {
 
 fn row(arg: &Arg) -> String {
     let help = arg.get_help().map(ToString::to_string).unwrap_or_default() + &default(arg);
-    let key = arg.get_env().and(setting(arg)).map(|name| format!("`{}`", name.replace('-', "_"))).unwrap_or_default();
+    let key = arg
+        .get_env()
+        .and(setting(arg))
+        .map(|name| format!("`{}`", name.replace('-', "_")))
+        .unwrap_or_default();
     let cells =
         [format!("`{}`", synopsis(arg)), key, help.replace('*', r"\*").replace('<', "&lt;")];
     format!("| {} |\n", cells.map(|cell| cell.replace('|', r"\|")).join(" | "))
@@ -98,7 +102,8 @@ fn the_manual_has_every_flag() -> std::fmt::Result {
         let (operands, about) = (String::from_iter(operands), command.get_about().unwrap());
         write!(manual, "\n## {name}\n\n`cutline {name}{operands}`: {about}.\n")?;
         let mut own = String::new();
-        for arg in arguments(&command).filter(|arg| arg.get_help().is_some() && !arg.is_hide_set()) {
+        for arg in arguments(&command).filter(|arg| arg.get_help().is_some() && !arg.is_hide_set())
+        {
             let row = row(arg);
             let Some(heading) = arg.get_help_heading() else {
                 own += &row;

@@ -5,6 +5,7 @@ mod check;
 mod cluster;
 mod commands;
 mod crashes;
+mod docs;
 mod harness;
 mod inspect;
 mod limits;

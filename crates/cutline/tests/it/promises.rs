@@ -52,7 +52,10 @@ async fn the_json_keeps_its_fields() {
     desk.write("site/sitemap.txt", "http://site.localhost/odd.html");
     desk.write("site/robots.txt", "User-agent: *\nDisallow: /basket\nSitemap: /sitemap.txt");
     // A short crawl can end before its host's pace is sampled.
-    desk.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores/format-1/store").as_ref(), "paced");
+    desk.copy(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores/format-1/store").as_ref(),
+        "paced",
+    );
     desk.write("access.log", logs::eventful_log());
     desk.write("google.json", logs::RANGES);
 

@@ -37,7 +37,7 @@ async fn settings_and_ranges_may_be_utf16() {
 async fn a_certificate_may_be_utf16() {
     let origin = Origin::builder().tls(Protocols::Http1).site([("/", Reply::text("tea"))]).await;
     let desk = Desk::new();
-    desk.write("ca.pem", utf16(&origin.ca_pem()));
+    desk.write("ca.pem", utf16(origin.ca_pem()));
     let run = desk.ok(&["fetch", origin.url("/").as_str(), "--ca-cert", "ca.pem"]).await;
     assert_eq!(run.stdout, "tea");
 }

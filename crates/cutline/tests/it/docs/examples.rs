@@ -7,6 +7,7 @@ use tokio::process::{Child, Command};
 
 use super::{Page, ROOT};
 use crate::{
+    cluster::Rig,
     harness::{CUTLINE, Desk, Run},
     logs,
     serve::Served,
@@ -26,7 +27,8 @@ struct Terminal {
     stand_ins: Vec<(&'static str, String)>,
     service: Option<Served>,
     workers: Vec<Child>,
-    _site: Origin,
+    cluster: Option<Rig>,
+    site: Origin,
 }
 
 impl Terminal {
@@ -42,6 +44,7 @@ impl Terminal {
             desk.write(&format!("{folder}/index.html"), HOME);
         }
         desk.write("access.log", logs::eventful_log());
+        desk.write("cutline.toml", "[clients.shop]\nshare = 3");
         desk.write("common-crawlers.json", logs::RANGES);
         desk.write("special-crawlers.json", logs::RANGES);
         let company = Origin::builder().tls(Protocols::Http1).start(|_| Reply::status(404)).await;
@@ -58,7 +61,9 @@ impl Terminal {
         let mut stand_ins = Vec::from(hosts.map(|host| (host, format!("http://{}", site.addr()))));
         stand_ins.push(("/var/log/nginx/", String::new()));
         stand_ins.push(("ssh web cat /var/log/apache2/", "cat ".to_owned()));
-        Self { desk, stand_ins, service: None, workers: Vec::new(), _site: site }
+        stand_ins.push(("postgres://cutline@db.example/cutline", "$CUTLINE_STORE".to_owned()));
+        stand_ins.push(("s3://crawls/cutline", "$CUTLINE_ARCHIVE".to_owned()));
+        Self { desk, stand_ins, service: None, workers: Vec::new(), cluster: None, site }
     }
 
     fn shell(&self, line: &str) -> Command {
@@ -70,6 +75,13 @@ impl Terminal {
     }
 
     async fn enter(&mut self, typed: &str) {
+        if typed.starts_with("export CUTLINE_") || typed.contains("scripts/cluster start") {
+            let cluster = self.cluster.get_or_insert_with(Rig::small);
+            return self.desk.variables.clone_from(&cluster.desk.variables);
+        }
+        if typed.starts_with("cutline export") && !self.desk.path("cutline-store").exists() {
+            self.desk.ok(&["crawl", &format!("http://{}", self.site.addr())]).await;
+        }
         let put = |line: String, (said, used): &(&str, String)| line.replace(said, used);
         let line = self.stand_ins.iter().fold(typed.to_owned(), put);
         let is_loopback = |rest: &str| rest.starts_with("127.0.0.1:");
@@ -91,8 +103,19 @@ impl Terminal {
             _ => {
                 let run = Run::of(&mut self.shell(&line.replace("curl ", "curl --fail "))).await;
                 assert_eq!(run.status, Some(0), "{typed}\n{}{}", run.stdout, run.stderr);
+                if line.starts_with("cutline keys create") {
+                    self.note_key(run.stdout.trim()).await;
+                }
             }
         }
+    }
+
+    /// Later lines use the first key that was made, and revoke the last.
+    async fn note_key(&mut self, key: &str) {
+        self.stand_ins.push(("$KEY", key.to_owned()));
+        let keys = self.desk.json(&["keys", "list"]).await;
+        let last = keys.as_array().unwrap().last().unwrap()["id"].as_str().unwrap();
+        self.stand_ins.insert(0, ("3f9a61c07be2", last.to_owned()));
     }
 }
 
@@ -137,11 +160,15 @@ async fn every_command_succeeds() {
 
 #[tokio::test]
 async fn the_github_workflow_passes_a_sound_build_and_annotates_a_broken_one() {
-    let workflow = fs::read_to_string(format!("{ROOT}/examples/github-actions/cutline.yml")).unwrap();
+    let workflow =
+        fs::read_to_string(format!("{ROOT}/examples/github-actions/cutline.yml")).unwrap();
     let check = workflow.lines().last().unwrap().trim().strip_prefix("run: ").unwrap();
     let mut terminal = Terminal::new().await;
     terminal.enter(check).await;
     terminal.desk.write("dist/index.html", format!("{HOME}\n<a href=/gone>Gone</a>"));
     let run = Run::of(&mut terminal.shell(check)).await;
-    assert!(run.status == Some(1) && run.stdout.contains("::error file=dist/index.html"), "{run:?}");
+    assert!(
+        run.status == Some(1) && run.stdout.contains("::error file=dist/index.html"),
+        "{run:?}"
+    );
 }

@@ -20,7 +20,8 @@ impl Page {
     }
 
     fn all() -> Vec<Self> {
-        let manual = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
+        let manual =
+            fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
         let front = ["README.md", "ARCHITECTURE.md"].map(|name| PathBuf::from(ROOT).join(name));
         front.into_iter().chain(manual.filter(|path| path.is_file())).map(Self::read).collect()
     }

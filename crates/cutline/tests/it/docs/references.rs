@@ -26,7 +26,8 @@ fn every_link_leads_somewhere() {
     let mut broken = Vec::new();
     for page in Page::all() {
         for event in page.events() {
-            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            else {
                 continue;
             };
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
