@@ -17,24 +17,29 @@ use crate::{
 };
 
 pub(crate) struct Door {
-    /// On loopback, a foreign name means a page whose DNS was pointed here.
-    checks_host: bool,
+    is_loopback: bool,
     allowed: Vec<String>,
 }
 
 impl Door {
     pub(crate) fn new(is_loopback: bool, allowed: Vec<String>) -> Self {
-        Self { checks_host: is_loopback || !allowed.is_empty(), allowed }
+        Self { is_loopback, allowed }
+    }
+
+    /// A foreign name means a page whose DNS was pointed here. Beyond loopback, probes and
+    /// Prometheus call a node by its address.
+    fn answers_to(&self, name: &str) -> bool {
+        let is_address = || matches!(Host::parse(name), Ok(Host::Ipv4(_) | Host::Ipv6(_)));
+        is_loopback(name)
+            || self.allowed.iter().any(|allowed| without_port(allowed).eq_ignore_ascii_case(name))
+            || (!self.is_loopback && (self.allowed.is_empty() || is_address()))
     }
 
     fn check(&self, method: &Method, headers: &HeaderMap) -> Result<()> {
         let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
         let refuse = |detail: String| Err(Problem::new(Code::Forbidden, detail));
         let host = text("host");
-        if let Some(name) = host.map(without_port).filter(|_| self.checks_host)
-            && !is_loopback(name)
-            && !self.allowed.iter().any(|allowed| without_port(allowed).eq_ignore_ascii_case(name))
-        {
+        if let Some(name) = host.map(without_port).filter(|name| !self.answers_to(name)) {
             return refuse(format!(
                 "this service is not {name:?}; --allow-host gives it that name"
             ));
@@ -129,6 +134,16 @@ mod tests {
         ] {
             assert_eq!(admits(&door, &Method::POST, lines), is_admitted, "{lines}");
         }
+    }
+
+    #[test]
+    fn beyond_loopback_it_answers_to_its_address_as_well_as_its_names() {
+        let names = || vec!["crawl.example".to_owned()];
+        for host in ["host: 192.0.2.1:8420", "host: [2001:db8::1]:8420"] {
+            assert!(admits(&Door::new(false, names()), &Method::GET, host), "{host}");
+            assert!(!admits(&Door::new(true, names()), &Method::GET, host), "{host}");
+        }
+        assert!(!admits(&Door::new(false, names()), &Method::GET, "host: evil.example"));
     }
 
     #[test]

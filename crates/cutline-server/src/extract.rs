@@ -25,7 +25,7 @@ use crate::{
 /// The largest body, but for a crawl's.
 const MAX_BODY: u32 = 1 << 20;
 /// A body up to this size is read without asking for room.
-const SMALL_BODY: u32 = 16 << 10;
+pub(crate) const SMALL_BODY: u32 = 16 << 10;
 const BODY_TIME: Duration = Duration::from_secs(60);
 
 /// A JSON object, whatever `Content-Type` says; and a JSON response.

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, error::Error, time::Duration};
 
 use axum::{
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use cutline_store::StoreError;
@@ -99,6 +99,18 @@ impl Problem {
         Self { retry_after: Some(wait), ..self }
     }
 
+    /// The headers that say when or how to ask again.
+    pub(crate) fn advice(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        if let Some(wait) = self.retry_after {
+            headers.insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).into());
+        }
+        if self.code == Code::Unauthorized {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        headers
+    }
+
     /// A fault of the service's own. Its cause goes to the log, and not to the caller.
     pub(crate) fn internal(error: &dyn Error) -> Self {
         tracing::error!(error = chain(error), "a request failed");
@@ -126,20 +138,14 @@ impl From<tokio::task::JoinError> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let Self { status, code, retry_after, .. } = self;
+        let Self { status, code, .. } = self;
         let detail = self.detail.clone();
         let title = status.canonical_reason().unwrap_or_default();
         let document =
             Document { r#type: "about:blank", title, status: status.as_u16(), detail, code };
-        let mut response = (status, axum::Json(document)).into_response();
+        let mut response = (status, self.advice(), axum::Json(document)).into_response();
         let headers = response.headers_mut();
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE));
-        if let Some(wait) = retry_after {
-            headers.insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).into());
-        }
-        if code == Code::Unauthorized {
-            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
         // The web pages show it in their own way.
         response.extensions_mut().insert(self);
         response

@@ -69,6 +69,9 @@ impl Service {
         if !is_loopback && !keyring.is_in_use() {
             return Err(ServerError::NoKeys(options.listen));
         }
+        if !options.allow_host.is_empty() && !keyring.is_in_use() {
+            tracing::warn!("there are no keys, so whoever reaches the proxy is an admin");
+        }
         let backend =
             Backend::open(options.store, options.cluster, platform.fetcher().clone()).await?;
         disk.measure().await?;

@@ -41,7 +41,10 @@ impl Runner {
         let (clients, own_limit) = (options.clients.clone(), options.max_pages);
         let allowances =
             clients.iter().filter_map(|client| service.meter.allowance(client).unwrap_or(Some(0)));
-        options.max_pages = allowances.chain(own_limit).min();
+        // One that watches does not end when its ration is spent, and so would never get the next day's.
+        if options.watch.is_none() {
+            options.max_pages = allowances.chain(own_limit).min();
+        }
         let is_rationed = options.max_pages != own_limit;
 
         let targets = service.ledger.targets(&job, 0..job.crawl.target_count).await?;

@@ -23,6 +23,15 @@ const MAX_FORM: u32 = 1 << 20;
 pub(super) struct Fields(HashMap<String, String>);
 
 impl Fields {
+    /// The fields in a body of up to `limit` bytes.
+    pub(super) async fn posted(request: Request, service: &Service, limit: u32) -> Result<Self> {
+        Ok(Self::parse(&service.uploads.read(request, limit).await?.0))
+    }
+
+    fn parse(encoded: &[u8]) -> Self {
+        Self(form_urlencoded::parse(encoded).into_owned().collect())
+    }
+
     /// A field without the space around it, unless it is blank.
     pub(super) fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
@@ -54,11 +63,10 @@ impl FromRequest<Service> for Fields {
     type Rejection = Problem;
 
     async fn from_request(request: Request, service: &Service) -> Result<Self> {
-        let read = |bytes: &[u8]| Self(form_urlencoded::parse(bytes).into_owned().collect());
-        Ok(match request.method() == Method::POST {
-            true => read(&service.uploads.read(request, MAX_FORM).await?.0),
-            false => read(request.uri().query().unwrap_or_default().as_bytes()),
-        })
+        match request.method() == Method::POST {
+            true => Self::posted(request, service, MAX_FORM).await,
+            false => Ok(Self::parse(request.uri().query().unwrap_or_default().as_bytes())),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::{
     body::Body,
     extract::{FromRequestParts, Request, State},
-    http::{HeaderValue, Method, StatusCode, header},
+    http::{HeaderValue, Method, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -35,24 +35,25 @@ const SECTIONS: [(&str, &str); 6] = [
 pub(super) struct Page {
     title: String,
     main: String,
-    status: StatusCode,
+    refusal: Option<Problem>,
     pub(super) script: &'static str,
 }
 
 impl Page {
     pub(super) fn new(title: &str, main: &impl Template) -> Self {
-        Self { title: line(title), main: main.to_string(), status: StatusCode::OK, script: SCRIPT }
+        Self { title: line(title), main: main.to_string(), refusal: None, script: SCRIPT }
     }
 
-    /// The same, with the status of the refusal that it shows, if it shows one.
+    /// The same, with the status and the headers of the refusal that it shows, if it shows one.
     pub(super) fn refusing(self, problem: Option<&Problem>) -> Self {
-        Self { status: problem.map_or(self.status, |problem| problem.status), ..self }
+        Self { refusal: problem.cloned(), ..self }
     }
 }
 
 impl IntoResponse for Page {
     fn into_response(self) -> Response {
-        let mut response = self.status.into_response();
+        let head = self.refusal.as_ref().map(|problem| (problem.status, problem.advice()));
+        let mut response = head.unwrap_or_default().into_response();
         response.extensions_mut().insert(self);
         response
     }

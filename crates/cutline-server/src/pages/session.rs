@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::{
-    extract::State,
+    extract::{Request, State},
     http::{HeaderMap, header},
     response::{IntoResponse, Redirect, Response},
 };
@@ -10,9 +10,13 @@ use axum::{
 use super::{fields::Fields, frame::Page};
 use crate::{
     caller::{COOKIE, Caller},
-    problem::{Code, Problem},
+    extract::SMALL_BODY,
+    problem::{Code, Problem, Result},
     service::Service,
 };
+
+/// The longest path that signing in leads back to. Encoded, it still fits in a small body.
+const MAX_NEXT: usize = 4096;
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -23,7 +27,7 @@ struct SignIn<'a> {
 
 /// The page that asks for a key, and then leads to `next`.
 pub(super) fn form(next: &str, problem: Option<&Problem>) -> Page {
-    Page::new("Sign in", &SignIn { next, problem }).refusing(problem)
+    Page::new("Sign in", &SignIn { next: own_path(next), problem }).refusing(problem)
 }
 
 /// Whoever is not signed in gets the form, as on every page.
@@ -34,19 +38,20 @@ pub(super) async fn ask(_: Caller) -> Redirect {
 pub(super) async fn sign_in(
     State(service): State<Service>,
     headers: HeaderMap,
-    fields: Fields,
-) -> Response {
+    request: Request,
+) -> Result<Response> {
+    // Anyone may send this, so it must take none of the room for large bodies.
+    let fields = Fields::posted(request, &service, SMALL_BODY).await?;
     let (key, next) = (fields.text("key"), own_path(fields.text("next")));
     if service.authenticate(key).await.is_none() {
         let problem = Problem::new(Code::Unauthorized, "this key is unknown or revoked");
-        return ([(header::WWW_AUTHENTICATE, "Bearer")], form(next, Some(&problem)))
-            .into_response();
+        return Ok(form(next, Some(&problem)).into_response());
     }
     let is_secure =
         headers.get(header::ORIGIN).is_some_and(|it| it.as_bytes().starts_with(b"https:"));
     let secure = if is_secure { "; Secure" } else { "" };
     let cookie = format!("{COOKIE}={key}; Path=/; HttpOnly; SameSite=Lax{secure}");
-    ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response())
 }
 
 pub(super) async fn sign_out() -> impl IntoResponse {
@@ -56,7 +61,7 @@ pub(super) async fn sign_out() -> impl IntoResponse {
 /// `next`, if it is a path of this service; a browser reads `//` and `/\` as the start of a host.
 fn own_path(next: &str) -> &str {
     let is_path = next.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
-    let is_plain = next.bytes().all(|byte| byte.is_ascii_graphic());
+    let is_plain = next.len() <= MAX_NEXT && next.bytes().all(|byte| byte.is_ascii_graphic());
     if is_path && is_plain { next } else { "/" }
 }
 

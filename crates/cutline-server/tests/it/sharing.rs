@@ -40,6 +40,7 @@ fn one_pace(options: &mut ServerOptions) {
 }
 
 /// Waits for `turns` requests after every client has got going, and checks how they were shared.
+/// The pace is checked over the whole log, from the first rush on.
 async fn assert_fair(site: &Origin, turns: usize) {
     let client = |seen: &Seen| seen.header("user-agent").unwrap().parse::<usize>().unwrap();
     let log = eventually("enough turns", async || {
@@ -61,6 +62,7 @@ async fn assert_fair(site: &Origin, turns: usize) {
         (got as f64 * weights as f64 / (turns * share(n)) as f64 - 1.0).abs()
     };
     let worst = (0..30).map(error).fold(0.0, f64::max);
+    let log = site.log();
     let in_two_seconds = |(at, first): (usize, &Seen)| {
         log[at..].partition_point(|seen| seen.at - first.at < Duration::from_secs(2))
     };
@@ -120,14 +122,18 @@ async fn a_queue_of_100_000_delays_anothers_fetch_by_two_turns_at_most() {
     .await;
     let urls: Vec<_> = (0..100_000).map(|n| site.url(&format!("/{n}"))).collect();
     let crawl = service.caller("bulk").begin(json!({"urls": urls, "max_depth": 0})).await;
-    eventually("the crawl to fetch", async || (site.log().len() > 3).then_some(())).await;
+    let is_bulk = |seen: &&Seen| seen.header("user-agent").unwrap().contains("bulk");
 
     // The first fetch also waits for its client's robots.txt.
     let mut waits = Vec::new();
     for n in 0..5 {
+        let turns = || site.log().iter().filter(is_bulk).count();
+        let so_far = turns().max(3);
+        eventually("the crawl to fetch", async || (turns() > so_far).then_some(())).await;
         let (before, path) = (site.log().len(), format!("/single/{n}"));
-        service.caller("single").post("/v1/fetch", json!({"url": site.url(&path)})).await.ok();
-        let is_bulk = |seen: &&Seen| seen.header("user-agent").unwrap().contains("bulk");
+        let page =
+            service.caller("single").post("/v1/fetch", json!({"url": site.url(&path)})).await;
+        assert_eq!(page.ok()["fetch"]["status"], 200);
         waits.push(
             site.log()[before..]
                 .iter()

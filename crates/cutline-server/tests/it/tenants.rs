@@ -1,5 +1,7 @@
 //! Keys, and the walls between clients.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use cutline_server::{Keys, Location};
 use cutline_testkit::{Origin, Reply};
 use reqwest::Method;
@@ -42,7 +44,11 @@ pub(crate) async fn assert_walls(service: &Running) {
     for (route, operations) in description["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
             let (wall, query, body) = match (&**method, &**route) {
-                ("get", "/healthz") | ("post", "/v1/urlInspection/index:inspect") => continue,
+                ("get", "/healthz") => continue,
+                ("post", "/v1/urlInspection/index:inspect") => {
+                    let body = json!({"siteUrl": url, "inspectionUrl": url, "client": "shop"});
+                    (Wall::Refusal, "", body)
+                }
                 ("get", "/metrics") => (Wall::Refusal, "", json!(null)),
                 ("post", "/v1/fetch" | "/v1/crawls") => {
                     (Wall::Refusal, "", json!({"url": url, "client": "shop"}))
@@ -90,7 +96,7 @@ pub(crate) async fn assert_walls(service: &Running) {
             tested += 1;
         }
     }
-    assert_eq!(tested, 18);
+    assert_eq!(tested, 19);
     assert_eq!(shop.get(&crawl).await.ok()["state"], before["state"]);
     assert_eq!(service.get("/v1/usage?client=news").await.ok()["usage"], json!([]));
 }
@@ -180,4 +186,26 @@ async fn a_quota_holds_for_fetches_and_crawls_and_across_a_restart() {
 
     service.handle.set_clients(clients(""));
     shop.post("/v1/fetch", request).await.refuses(403, "no client \"shop\"");
+}
+
+#[tokio::test]
+async fn a_crawl_that_watches_outlasts_one_days_quota() {
+    let edition = AtomicU32::new(0);
+    let site = Origin::start(move |seen| match &*seen.path {
+        "/" => Reply::html(format!("Edition {}", edition.fetch_add(1, Relaxed))),
+        _ => Reply::status(404),
+    })
+    .await;
+    let clients = "cutline.quota.pages_per_day = 3";
+    let service = Running::with(Setup { clients, ..Setup::default() }).await;
+    let crawl = service.begin(json!({"url": site.url("/"), "watch_seconds": 1})).await;
+
+    // To forget the usage is what midnight does.
+    let ledger = rusqlite::Connection::open(service.dir().join("service.sqlite")).unwrap();
+    eventually("more than a day's pages", async || {
+        ledger.execute("UPDATE service_usage SET crawled = 0 WHERE crawled > 0", []).unwrap();
+        service.get(&crawl).await.ok()["progress"]["fetched"].as_u64().filter(|pages| *pages > 3)
+    })
+    .await;
+    assert!(service.until(&crawl, "queued").await["reason"].as_str().unwrap().contains("midnight"));
 }
