@@ -7,7 +7,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::{
     harness::{Desk, EXAMPLE_SITE, Run},
-    stores::{assert_whole, fixture},
+    stores::{assert_whole, fixture, fixtures},
 };
 
 /// Makes the database at `url` the desk's store.
@@ -18,8 +18,8 @@ fn settle_on(desk: &Desk, url: &str) {
 #[tokio::test]
 async fn a_store_of_each_format_moves_whole() {
     let postgres = Postgres::start();
-    for format in 1..=cutline_store::FORMAT {
-        let (desk, fixture) = (Desk::new(), fixture(&format!("format-{format}")));
+    for fixture in fixtures() {
+        let desk = Desk::new();
         desk.copy(&fixture.join("store"), "cutline-store");
         settle_on(&desk, &postgres.new_database());
         let moved = desk.json(&["migrate", "--archive", "shared"]).await;
