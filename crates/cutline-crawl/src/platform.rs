@@ -87,3 +87,10 @@ impl Platform {
         })
     }
 }
+
+#[test]
+fn options_may_cross_a_caught_panic() {
+    let options = (PlatformOptions::default(), crate::CrawlOptions::default());
+    assert!(std::panic::catch_unwind(|| options.clone()).is_ok());
+    assert!(std::panic::catch_unwind(move || drop(options)).is_ok());
+}

@@ -1,6 +1,12 @@
 //! How a fetcher is set up.
 
-use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    panic::{RefUnwindSafe, UnwindSafe},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
 
 use cutline_core::pace::Ceiling;
 use ipnet::IpNet;
@@ -41,6 +47,10 @@ pub struct FetchOptions {
     /// cannot be reached, nothing is fetched.
     pub shared_pace: Option<Arc<dyn PaceStore>>,
 }
+
+// Callers rely on these, which `dyn PaceStore` would take away. Its writes are whole or not at all.
+impl UnwindSafe for FetchOptions {}
+impl RefUnwindSafe for FetchOptions {}
 
 impl Default for FetchOptions {
     fn default() -> Self {

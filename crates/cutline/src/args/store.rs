@@ -82,10 +82,26 @@ impl Place {
 
 /// `typed` as a folder, unless it is empty or looks like the way to a database.
 pub(crate) fn folder(typed: &str) -> Option<PathBuf> {
+    let keys = || typed.split_whitespace().filter_map(|word| Some(word.split_once('=')?.0));
     let is_database = typed.contains("://")
         || ["postgres:", "postgresql:"].iter().any(|scheme| typed.starts_with(scheme))
-        || typed.split_whitespace().any(|word| {
-            matches!(word.split_once('='), Some(("host" | "dbname" | "user" | "password", _)))
-        });
+        || keys().any(|key| key == "password")
+        // One such word alone is a usual name for a folder of data.
+        || keys().filter(|key| matches!(*key, "host" | "port" | "dbname" | "user")).count() > 1;
     (!typed.is_empty() && !is_database).then(|| typed.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_told_from_a_database() {
+        for name in ["store", "host=shop.example", "user=ann/store", "my crawls"] {
+            assert_eq!(folder(name), Some(name.into()));
+        }
+        for name in ["", "mysql://db", "postgres:db", "host=db dbname=crawls", "password=tea"] {
+            assert_eq!(folder(name), None);
+        }
+    }
 }
