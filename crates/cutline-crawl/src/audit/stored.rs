@@ -7,7 +7,8 @@ use cutline_store::{Store, StoreError};
 /// As [`Store::for_each_page`], with the findings that only the whole site shows. A cause that
 /// several pages share is reported once, on the first of them.
 ///
-/// It reads the store three times, and holds a hash for each URL in between.
+/// It reads the store three times, and holds a hash for each URL in between: a finding needs every
+/// other page to be known, and the first of a kind says how many follow.
 pub fn for_each_audited<E: From<StoreError>>(
     store: &Store,
     each: impl FnMut(PageRecord) -> Result<(), E>,

@@ -2,10 +2,11 @@
 
 mod baseline;
 mod folder;
+mod obstacle;
 mod policy;
+mod survey;
 
 use std::{
-    collections::HashSet,
     fs::File,
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
@@ -19,29 +20,28 @@ use cutline_core::{
     record::{PageRecord, Role, Severity, State},
     urls,
 };
-use cutline_crawl::{CrawlOptions, Ending, Platform, for_each_audited_with};
+use cutline_crawl::{Ending, for_each_audited_with};
 use cutline_store::{Detail, Store};
-use url::Url;
 
 use self::{
     baseline::Baseline,
     folder::Folder,
+    obstacle::{Obstacle, obstacle},
     policy::{Budget, Ignore},
+    survey::{Survey, survey},
 };
 use crate::{
     args::CrawlArgs,
     exit::{self, usage},
     output::{
         checked::{Checked, Entry, Format},
-        messages, progress,
+        messages,
         text::counted,
     },
 };
 
 /// The exit status of a gate that failed.
 const FAILED: u8 = 1;
-/// The most redirects that are traced from a target.
-const MAX_HOPS: usize = 20;
 
 #[derive(Debug, Args)]
 pub(crate) struct Check {
@@ -68,13 +68,6 @@ pub(crate) struct Check {
     output: Option<PathBuf>,
     #[command(flatten)]
     crawl: CrawlArgs,
-}
-
-/// Why a site cannot pass, whatever is ignored or accepted.
-enum Obstacle {
-    /// Its targets answer, but with errors.
-    ErrorPage(String),
-    NotDone(String),
 }
 
 impl Check {
@@ -154,76 +147,9 @@ impl Check {
     }
 }
 
-struct Survey {
-    ending: Ending,
-    /// The pages of the folder that no link reached.
-    orphans: HashSet<String>,
-}
-
-/// Crawls the targets into `store`, and then the pages of the folder that they did not lead to.
-async fn survey(
-    platform: &Platform,
-    targets: &[Url],
-    options: &CrawlOptions,
-    folder: Option<&Folder>,
-    store: &Path,
-) -> anyhow::Result<Survey> {
-    let crawl = async |targets: Vec<Url>| {
-        let crawl = platform.crawl(targets, options.clone()).map_err(usage)?;
-        progress::run(crawl.handle(), crawl.run(store.to_owned())).await
-    };
-    let ending = crawl(targets.to_vec()).await?.ending;
-    let mut survey = Survey { ending, orphans: HashSet::new() };
-    let is_whole =
-        ending == Ending::Finished && options.max_depth.is_none() && options.include.is_empty();
-    let Some(folder) = folder.filter(|_| is_whole && targets.iter().any(Folder::is_root)) else {
-        return Ok(survey);
-    };
-    let mut orphans = folder.unreached(&Store::open(store)?)?;
-    orphans.retain(|url| !options.exclude.iter().any(|pattern| pattern.matches(url.as_str())));
-    if !orphans.is_empty() {
-        survey.orphans = orphans.iter().map(Url::to_string).collect();
-        survey.ending = crawl([targets, &orphans].concat()).await?.ending;
-    }
-    Ok(survey)
-}
-
 fn lacks_a_render(record: &PageRecord) -> bool {
     (record.render.is_some() && record.rendered.is_none() && record.state != State::Redirected)
         || record.lost_rendered.as_ref().is_some_and(|loss| loss.failure.is_some())
-}
-
-/// Each client must get a page from at least one target.
-fn obstacle(
-    store: &Store,
-    options: &CrawlOptions,
-    targets: &[Url],
-) -> anyhow::Result<Option<Obstacle>> {
-    'clients: for client in &options.clients {
-        let mut obstacle = None;
-        for target in targets {
-            let mut page = store.page(&client.name, target.as_str())?;
-            for _ in 0..MAX_HOPS {
-                let Some(hop) = page.take_if(|page| page.state == State::Redirected) else { break };
-                page = store.page(&client.name, &hop.final_url)?;
-            }
-            let Some(page) = page else { continue };
-            let reason =
-                format!("{}: {}", page.url, page.reason.as_deref().unwrap_or("not fetched"));
-            obstacle = match page.state {
-                State::Indexed | State::Fetched | State::Duplicate | State::Noindex => {
-                    continue 'clients;
-                }
-                State::Gone | State::Failed if page.fetch.is_some() => {
-                    obstacle.or(Some(Obstacle::ErrorPage(format!("no target is a page; {reason}"))))
-                }
-                _ => obstacle
-                    .or(Some(Obstacle::NotDone(format!("no target could be fetched; {reason}")))),
-            };
-        }
-        return Ok(obstacle.or(Some(Obstacle::NotDone("no target could be fetched".to_owned()))));
-    }
-    Ok(None)
 }
 
 fn print(checked: &Checked, mut format: Format, file: Option<&Path>) -> anyhow::Result<()> {
