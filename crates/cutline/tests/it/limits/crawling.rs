@@ -13,6 +13,52 @@ fn has_no_trap(pages: &[Value]) -> bool {
     pages.iter().all(|page| page["cause"] != "trap")
 }
 
+/// A page that links to each of `urls`.
+fn linking(urls: impl Iterator<Item = String>) -> Reply {
+    Reply::html(urls.map(|url| format!("<a href='{url}'></a>")).collect::<String>())
+}
+
+#[tokio::test]
+async fn pages_and_depth() {
+    for (flag, uncounted) in [("--max-pages", 0), ("--max-depth", 1)] {
+        holds(flag, 5, async |size| {
+            let pages = size + uncounted;
+            let origin = Origin::start(move |seen| {
+                let next = seen.path[1..].parse().unwrap_or(0) + 1;
+                linking((next < pages).then(|| format!("/{next}")).into_iter())
+            })
+            .await;
+            crawled(&origin, &[flag, "5"]).await.iter().all(|page| page["state"] == "fetched")
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn variants_of_known_urls() {
+    type Url = fn(usize) -> String;
+    let values = Vec::from_iter((0..100).map(|n| n.to_string())).join(",");
+    let cases: [(String, usize, Url); 2] = [
+        ("/start?sessionid=abcdef".into(), 1, |n| format!("/list?sessionid={n:06}")),
+        (format!("/list?all=1&a={values}&b={values}&c=0"), 1000, |n| {
+            format!("/list?a={}&b={}&c=0", n / 100, n % 100)
+        }),
+    ];
+    for (start, limit, url) in cases {
+        holds(&url(0), limit, async |count| {
+            let start = start.clone();
+            let origin = Origin::start(move |seen| match &*seen.path {
+                "/" => linking([start.clone()].into_iter()),
+                path if path == start => linking((0..count).map(url)),
+                _ => Reply::html(""),
+            })
+            .await;
+            has_no_trap(&crawled(&origin, &[]).await)
+        })
+        .await;
+    }
+}
+
 #[tokio::test]
 async fn urls_that_grow() {
     type Path = fn(usize, usize) -> String;
@@ -61,6 +107,17 @@ async fn sitemap_indexes() {
         })
         .await;
         has_no_trap(&crawled(&origin, &[]).await)
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn depth_of_a_sitemaps_entries() {
+    holds("depth", 3, async |depth| {
+        let [open, close] = ["<a>", "</a>"].map(|tag| tag.repeat(depth - 2));
+        let sitemap = format!("<urlset>{open}<url><loc>/deep</loc></url>{close}</urlset>");
+        let origin = Origin::site([("/", Reply::new("text/xml", sitemap))]).await;
+        crawled(&origin, &[]).await.len() == 2
     })
     .await;
 }

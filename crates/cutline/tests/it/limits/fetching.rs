@@ -66,6 +66,18 @@ async fn compressed_bytes_that_give_nothing() {
 }
 
 #[tokio::test]
+async fn codings_on_top_of_each_other() {
+    holds("codings", 1, async |count| {
+        let page = (0..count).fold(Reply::text("tea"), |page, _| page.gzip());
+        let origin = Origin::site([("/", page)]).await;
+        let url = origin.url("/");
+        let run = Desk::capped(MEMORY).run(&["fetch", url.as_str(), "--format", "json"]).await;
+        run.json()["fetch"]["truncated"] != "decode"
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn bytes_of_a_url() {
     holds("URL", 65_534, async |bytes| {
         let origin = Origin::start(move |seen| match &*seen.path {

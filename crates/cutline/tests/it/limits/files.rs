@@ -92,6 +92,28 @@ async fn log_lines() {
 }
 
 #[tokio::test]
+async fn what_a_log_comes_to() {
+    let desk = Desk::capped(MEMORY);
+    // Each line is a minute on, and for another page that is too large.
+    let report = async |lines: usize| {
+        let line = |n: usize| {
+            let time = jiff::Timestamp::from_second(1_772_323_200 + 60 * n as i64).unwrap();
+            let time = time.strftime("%d/%b/%Y:%T +0000");
+            format!(
+                "66.249.66.1 - - [{time}] \"GET /{n} HTTP/1.1\" 200 9999999 \"-\" \"Googlebot\"\n"
+            )
+        };
+        desk.write("access.log", (0..lines).map(line).collect::<String>());
+        desk.json(&["logs", "access.log"]).await
+    };
+    holds("large URLs", 50, async |count| {
+        report(count).await["crawlers"][0]["large"].as_array().unwrap().len() == count
+    })
+    .await;
+    holds("periods", 2400, async |count| report(count).await["period_seconds"] == 60).await;
+}
+
+#[tokio::test]
 async fn values_of_settings() {
     let desk = Desk::capped(MEMORY);
     desk.write("page.html", "Tea");

@@ -1,10 +1,11 @@
-//! The limits in `docs/limits.md`, each tried at its value, just over it and at ten times it. The
-//! program runs with its defaults, under a cap on memory and time.
+//! Limits from `docs/limits.md`, each tried at its value, just over it and at ten times it, under a
+//! cap on memory and time.
 
 mod audit;
 mod crawling;
 mod fetching;
 mod files;
+mod pace;
 mod pages;
 mod rendering;
 mod service;

@@ -44,6 +44,11 @@ async fn messages_and_frames() {
         record["render"]["console"].as_array().unwrap().len() == count
     })
     .await;
+    holds("a message", 1000, async |bytes| {
+        let record = rendered(&format!("console.error('a'.repeat({bytes}))")).await;
+        record["render"]["console"][0]["text"].as_str().unwrap().len() == bytes
+    })
+    .await;
     holds("frames", 16, async |depth| {
         let nest = "at = at.body.appendChild(at.createElement('iframe')).contentDocument";
         let script = format!(
