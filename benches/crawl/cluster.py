@@ -39,6 +39,10 @@ def metered(work: Path, costs: Costs) -> Iterator[tuple[Path, list[str]]]:
         spent = {name: count - before[name] for name, count in cluster.counts().items()} | spent
         pages = services.ask("SELECT sum(count) FROM cutline.counts WHERE name = 'fetched'")
         costs.update({"Pages": pages} | {name: count / pages for name, count in spent.items()})
+        timed = "SELECT sum(total_exec_time) / sum(calls) FROM pg_stat_statements WHERE query ~"
+        costs["For each search for due work: PostgreSQL ms"] = services.ask(
+            f"{timed} '^WITH spent'"
+        )
 
 
 def worker(cutline: Path, flags: list[str]) -> Command:
@@ -46,13 +50,19 @@ def worker(cutline: Path, flags: list[str]) -> Command:
 
 
 def many_hosts(cutline: Path, work: Path, workers: int, costs: Costs) -> float:
-    """The answers a second once the crawl is under way."""
+    """The pages stored a second once the crawl is under way."""
     with metered(work, costs) as (folder, flags):
-        (folder / "hosts.txt").write_text("".join(f"http://{host}:{PORT}/\n" for host in HOSTS))
+        # A page depends only on its number, so hosts start far apart to have no duplicates.
+        homes = [f"http://{host}:{PORT}/{10**6 + 1000 * n}\n" for n, host in enumerate(HOSTS)]
+        (folder / "hosts.txt").write_text("".join(homes))
         nodes: list[Command] = [[*worker(cutline, flags), f"--max-sockets={SOCKETS}"]] * workers
         nodes.append([cutline, "crawl", "@hosts.txt", *flags])
-        answers = play(nodes, lambda *_: LATENCY, WARM_UP + SECONDS, folder)
-    return sum(answer.at >= WARM_UP for answer in answers) / SECONDS
+        play(nodes, lambda *_: LATENCY, WARM_UP + SECONDS, folder)
+        stored = services.ask(
+            "SELECT count(*) FROM cutline.changes"
+            f" WHERE at > (SELECT max(at) FROM cutline.changes) - {SECONDS * 1000}"
+        )
+    return stored / SECONDS
 
 
 def manual(cutline: Path, work: Path, costs: Costs) -> None:
@@ -80,7 +90,7 @@ def print_cluster(cutline: Path, work: Path) -> None:
         for count, rate in rates.items()
     ]
     title = f"Workers with {CONNECTIONS} connections each"
-    print_table([title, "Answers a second", "Of what those allow", "Ratio"], rows)
+    print_table([title, "Pages stored a second", "Of what those allow", "Ratio"], rows)
 
     docs: Costs = {}
     manual(cutline, work, docs)

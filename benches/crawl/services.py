@@ -36,11 +36,23 @@ class Services:
         clients = [client for link in links for client in link["connections"]]
         objects = [file for file in self.archive.rglob("*") if file.is_file()]
         statements = "SELECT sum(calls) FROM pg_stat_statements"
+        # Every server has a copy of each stream.
+        accounts = monitor(0, "jsz?streams=true").get("account_details", [])
+        streams = [stream for account in accounts for stream in account.get("stream_detail", [])]
+
+        def written(prefix: str) -> float:
+            return float(
+                sum(s["state"]["last_seq"] for s in streams if s["name"].startswith(prefix))
+            )
+
         return {
+            "Work queue messages": written("cutline-"),
+            "Pace writes": written("KV_"),
             "NATS messages from nodes": sum(client["in_msgs"] for client in clients),
             "NATS bytes from nodes": sum(client["in_bytes"] for client in clients),
             "NATS messages, replication included": sum(server["in_msgs"] for server in servers),
             "PostgreSQL statements": ask(statements),
+            "Commits through the change feed": ask(f"{statements} WHERE query ~ '^\\s*WITH taken'"),
             "PostgreSQL WAL bytes": ask("SELECT pg_current_wal_lsn() - '0/0'"),
             "PostgreSQL bytes on disk": ask("SELECT pg_database_size('postgres')"),
             "Archive objects": len(objects),
@@ -51,7 +63,7 @@ class Services:
 
 
 def ask(query: str) -> float:
-    return float(subprocess.check_output(["psql", "-XAtq", DATABASE, "-c", query]) or 0)
+    return float(subprocess.check_output(["psql", "-XAtq", DATABASE, "-c", query]).strip() or 0)
 
 
 def monitor(node: int, path: str) -> Any:

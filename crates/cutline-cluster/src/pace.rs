@@ -4,12 +4,14 @@
 //! host is taken for unknown until the bucket has been seen to last for a reservation's term.
 
 use std::{
+    error::Error,
+    iter,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::{Duration, Instant, SystemTime},
 };
 
 use async_nats::jetstream::{
-    kv::{self, UpdateErrorKind},
+    self, ErrorCode, kv,
     message::StreamMessage,
     stream::{Config, DiscardPolicy, LastRawMessageErrorKind},
 };
@@ -79,7 +81,7 @@ impl Paces {
     async fn set(&self, key: &str, value: Bytes, revision: Option<u64>) -> Result<bool, Cause> {
         match self.bucket.update(key, value, revision.unwrap_or(0)).await {
             Ok(_) => Ok(true),
-            Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => Ok(false),
+            Err(error) if is_conflict(&error) => Ok(false),
             Err(error) => Err(error.into()),
         }
     }
@@ -139,6 +141,16 @@ impl PaceStore for Paces {
         let nudges = self.nats.jetstream.client().subscribe(nudge_subject(key, node)).await;
         stream::iter(nudges).flatten().map(drop).boxed()
     }
+}
+
+/// Whether another node wrote first. From NATS 2.11 on, a write that meets one still being
+/// replicated is refused with a code of its own, which the client takes for a failure.
+fn is_conflict(error: &(dyn Error + 'static)) -> bool {
+    let codes =
+        [ErrorCode::STREAM_WRONG_LAST_SEQUENCE, ErrorCode::STREAM_WRONG_LAST_SEQUENCE_CONSTANT];
+    iter::successors(Some(error), |error| (*error).source())
+        .filter_map(|error| error.downcast_ref::<jetstream::Error>())
+        .any(|refusal| codes.contains(&refusal.error_code()))
 }
 
 /// Makes the bucket as the stream that it is: `create_key_value` cannot read NATS 2.9's answers.

@@ -9,7 +9,7 @@ use cutline_cluster::{Cluster, NatsOptions};
 use cutline_core::{Client, Clients};
 use cutline_fetch::{FetchOptions, Fetcher, Reach, Request};
 use cutline_testkit::{Nats, Origin, Reply};
-use futures_util::future::join_all;
+use futures_util::{StreamExt, future::join_all};
 use tokio::time::{sleep, timeout};
 
 async fn fetcher(nats: &Nats) -> Fetcher {
@@ -93,4 +93,25 @@ async fn clients_on_different_nodes_get_their_shares() {
     join_all(nodes.iter().cycle().take(120).map(ask)).await;
     let small = origin.paths()[before..][..60].iter().filter(|path| *path == "/1").count();
     assert!((10..=20).contains(&small), "{small} of 60");
+}
+
+#[tokio::test]
+async fn a_write_that_another_beat_is_no_failure_on_any_release_of_nats() {
+    let nats = Nats::start(1);
+    let pace = Cluster::connect(&NatsOptions::new(nats.urls())).await.unwrap().pace();
+    let write = async || pace.write("shop.example", "{}".into(), None).await;
+    assert_eq!((write().await.unwrap(), write().await.unwrap()), (true, false));
+
+    // In the bucket's place, this answers as NATS 2.11 does while a write is being replicated.
+    let client = async_nats::connect(nats.urls()).await.unwrap();
+    let mut writes = client.subscribe("$KV.>").await.unwrap();
+    async_nats::jetstream::new(client.clone()).delete_stream("KV_cutline-pace").await.unwrap();
+    for (code, outcome) in [(10164, Some(false)), (10023, None)] {
+        let refuse = async {
+            let inbox = writes.next().await.unwrap().reply.unwrap();
+            let refusal = format!(r#"{{"error":{{"code":400,"err_code":{code}}}}}"#);
+            client.publish(inbox, refusal.into()).await.unwrap();
+        };
+        assert_eq!(tokio::join!(write(), refuse).0.ok(), outcome);
+    }
 }

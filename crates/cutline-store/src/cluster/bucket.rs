@@ -3,7 +3,7 @@
 //! Each is a valid `.warc.gz`, written once, before the catalogue commits to it. All lie under the
 //! store's id, so that stores can share a bucket.
 
-use std::{error::Error, fmt, fs, ops::Range, sync::Arc};
+use std::{error::Error, fmt, fs, io, ops::Range, sync::Arc};
 
 use bytes::Bytes;
 use object_store::{
@@ -107,14 +107,20 @@ impl Bucket {
     ) -> Result<(), StoreError> {
         let mut file =
             tokio::fs::File::open(path).await.map_err(StoreError::io(path))?.take(length);
-        let mut object = BufWriter::new(Arc::clone(&self.objects), name.into());
+        // Each part must arrive within the client's timeout, so few share the line.
+        let mut object =
+            BufWriter::new(Arc::clone(&self.objects), name.into()).with_max_concurrency(2);
         loop {
             let mut part = Vec::new();
             (&mut file).take(8 << 20).read_to_end(&mut part).await.map_err(StoreError::io(path))?;
             if part.is_empty() {
                 return object.shutdown().await.map_err(|error| fault(&self.place, &error));
             }
-            object.put(part.into()).await.map_err(|error| fault(&self.place, &error))?;
+            if let Err(error) = object.put(part.into()).await {
+                // S3 keeps an upload's parts until it is completed or aborted.
+                let _ = object.abort().await;
+                return Err(fault(&self.place, &error));
+            }
         }
     }
 
@@ -137,7 +143,10 @@ impl fmt::Debug for Bucket {
 }
 
 fn fault(place: &str, error: &(dyn Error + 'static)) -> StoreError {
-    let is_passing = matches!(error.downcast_ref(), Some(object_store::Error::Generic { .. }));
+    // The end of an upload in parts wraps the client's error.
+    let wrapped = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+    let own = wrapped.map_or_else(|| error.downcast_ref(), |inner| inner.downcast_ref());
+    let is_passing = matches!(own, Some(object_store::Error::Generic { .. }));
     let mut said = error.to_string();
     let root = std::iter::successors(Some(error), |error| (*error).source()).last();
     if let Some(root) = root.map(ToString::to_string).filter(|root| !said.contains(root)) {
@@ -150,6 +159,13 @@ fn fault(place: &str, error: &(dyn Error + 'static)) -> StoreError {
 fn without_body(said: &str) -> String {
     let code = said.split_once("<Code>").and_then(|(_, rest)| rest.split('<').next());
     said.split('<').take(1).chain(code).collect()
+}
+
+#[test]
+fn an_outage_at_the_end_of_an_upload_is_waited_out() {
+    let away = object_store::Error::Generic { store: "S3", source: "connection refused".into() };
+    let fault = fault("s3://crawl", &io::Error::from(away));
+    assert!(matches!(fault, StoreError::Cluster(ClusterError::Bucket { is_passing: true, .. })));
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub(super) fn builder(
     let retry_timeout = Duration::from_secs(10);
     let mut builder = AmazonS3Builder::new()
         .with_client_options(trusting(settings.get(CA_BUNDLE))?)
+        // Objects are deleted one at a time, and not every server has `DeleteObjects`.
+        .with_disable_bulk_delete(true)
         .with_retry(RetryConfig { max_retries: 2, retry_timeout, ..RetryConfig::default() });
     let allows_http = settings.contains_key("aws_allow_http");
     for (name, value) in settings {

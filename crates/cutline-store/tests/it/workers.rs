@@ -127,6 +127,19 @@ async fn a_woken_worker_and_a_repeated_call_store_nothing_twice() {
 }
 
 #[tokio::test]
+async fn a_call_that_is_repeated_after_a_later_one_strands_no_task() {
+    let place = Place::postgres();
+    let team = Team::on(&place, &urls(2), None).await;
+    let mut worker = team.worker(1);
+    let (early, lost, later) =
+        (worker.next([], None), worker.next([], Some(1)), worker.next([], Some(1)));
+    worker.send(&lost).await;
+    assert_eq!(paths(&tasks(worker.send(&later).await.reply)), ["1"]);
+    worker.send(&early).await;
+    assert_eq!(paths(&tasks(worker.send(&lost).await.reply)), ["0"]);
+}
+
+#[tokio::test]
 async fn only_the_urls_that_kill_their_workers_are_set_aside() {
     let place = Place::postgres();
     let targets: Vec<_> =

@@ -133,7 +133,7 @@ impl Lessee<'_> {
                 UPDATE crawl_lanes SET sent = FALSE, since = now_ms() WHERE crawl = $1 AND lane = ANY($8)
             )
             INSERT INTO holders (id, crawl, serial, expires) VALUES ($2, $1, $3, now_ms() + $4)
-            ON CONFLICT (id) DO UPDATE SET serial = $3, expires = excluded.expires";
+            ON CONFLICT (id) DO UPDATE SET serial = greatest(holders.serial, $3), expires = excluded.expires";
         let ((lanes, urls, deaths), crawl) = (&choice.taken, self.crawl.0);
         let [holder, serial] = [self.holder.0, *serial].map(u64::cast_signed);
         let asked: Vec<_> = batch.wants.iter().map(|(lane, _)| lane.0).collect();

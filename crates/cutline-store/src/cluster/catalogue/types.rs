@@ -53,7 +53,7 @@ pub struct Status {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Work {
-    /// Differs from that of the holder's last call, unless this repeats it. A repeat first takes
+    /// Rises with each of the holder's calls, unless this repeats one. A repeat first takes
     /// back the leases that the lost reply gave.
     pub serial: u64,
     /// How long the holder's leases last from now.

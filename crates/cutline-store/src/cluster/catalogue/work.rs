@@ -194,16 +194,17 @@ impl Turn<'_> {
         lanes::adopt(&self.session, crawl, terms, &new).await
     }
 
-    /// Whether this call has committed before; if so, takes back the leases that it gave.
+    /// Takes back the leases that this call gave, if it has committed before, and says whether it is
+    /// known to have. A holder's calls overlap, so a later one may have committed since.
     async fn undo_lost_reply(&self) -> Result<bool, StoreError> {
         let call = [self.holder.0, self.work.serial].map(u64::cast_signed);
-        let last = "SELECT FROM holders WHERE id = $1 AND serial = $2";
-        let is_repeat = !self.session.all(last, &[&call[0], &call[1]]).await?.is_empty();
-        if is_repeat {
-            let free = "UPDATE queue SET holder = NULL WHERE holder = $1 AND serial = $2";
-            self.session.run(free, &[&call[0], &call[1]]).await?;
-        }
-        Ok(is_repeat)
+        let last = "SELECT serial = $2 FROM holders WHERE id = $1 AND serial >= $2";
+        let Some(is_last) = self.session.all(last, &[&call[0], &call[1]]).await?.pop() else {
+            return Ok(false);
+        };
+        let free = "UPDATE queue SET holder = NULL WHERE holder = $1 AND serial = $2";
+        self.session.run(free, &[&call[0], &call[1]]).await?;
+        Ok(is_last.get(0))
     }
 
     /// Applies the targets and reports, and says whether any capture was kept.

@@ -116,7 +116,7 @@ CREATE TABLE holders (
     id bigint PRIMARY KEY,
     crawl bigint NOT NULL,
     expires bigint NOT NULL,
-    serial bigint -- of its last call that committed
+    serial bigint -- the highest among its calls that committed
 ) WITH (fillfactor = 50);
 
 -- A run's figures. Each holder has rows of its own, so that none waits for another.

@@ -1,15 +1,19 @@
 //! Faults in mid-crawl, on three workers and three JetStream replicas. Each must end with every
 //! page stored once, and with the host's log within its pace.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, io::read_to_string, time::Duration};
 
 use cutline_testkit::{Origin, Reply, Seen};
+use flate2::read::MultiGzDecoder;
 use futures_util::TryStreamExt;
 use rustix::process::Signal;
 use serde_json::Value;
-use tokio::{process::Child, time::sleep};
+use tokio::{
+    process::Child,
+    time::{sleep, timeout},
+};
 
-use super::{Rig, end_of, send, until};
+use super::{DEADLINE, Rig, end_of, send, until};
 
 const RATE: usize = 20;
 const CONNECTIONS: usize = 2;
@@ -74,8 +78,8 @@ impl Trial {
     /// Waits for so many more requests, and asserts that the crawl is still in its middle.
     async fn go_on(&self, requests: usize) {
         let wanted = self.log().len() + requests;
-        until(|| self.log().len() >= wanted).await;
         assert!(wanted < self.pages);
+        until(|| self.log().len() >= wanted).await;
     }
 
     fn sender_of(&self, seen: &Seen) -> &Child {
@@ -90,12 +94,26 @@ impl Trial {
     /// The NATS server that leads the stream with `word` in its name.
     async fn leader(&self, word: &str) -> usize {
         let nats = async_nats::connect(self.rig.nats.urls()).await.unwrap();
-        let streams: Vec<_> =
-            async_nats::jetstream::new(nats).streams().try_collect().await.unwrap();
-        let stream = streams.into_iter().find(|stream| stream.config.name.contains(word)).unwrap();
-        assert_eq!(stream.config.num_replicas, 3);
-        let leader = stream.cluster.unwrap().leader.unwrap();
-        (0..3).find(|node| self.rig.nats.name(*node) == leader).unwrap()
+        let jetstream = async_nats::jetstream::new(nats);
+        let ask = async || {
+            let streams: Vec<_> = jetstream.streams().try_collect().await.ok()?;
+            let stream = streams.into_iter().find(|stream| stream.config.name.contains(word))?;
+            assert_eq!(stream.config.num_replicas, 3);
+            let cluster = stream.cluster?;
+            // Killing it must leave two servers that can go on.
+            let followers = cluster.replicas.iter().filter(|replica| replica.current).count();
+            let leader = cluster.leader.filter(|_| followers == 2)?;
+            (0..3).find(|node| self.rig.nats.name(*node) == leader)
+        };
+        let elected = async {
+            loop {
+                match ask().await {
+                    Some(leader) => break leader,
+                    None => sleep(Duration::from_millis(100)).await,
+                }
+            }
+        };
+        timeout(DEADLINE, elected).await.unwrap()
     }
 
     /// Waits for the crawl's end, checks it, and gives the pages that are not indexed.
@@ -112,9 +130,10 @@ impl Trial {
             assert_eq!((rows.len(), urls.len()), (self.pages, self.pages));
         }
         assert_eq!(run.json()["run"]["visited"], self.pages + others.len());
-        // Every page's bytes are in the archive.
-        let rebuilt = self.rig.desk.ok(&["reindex"]).await;
-        assert!(format!("{}{}", rebuilt.stdout, rebuilt.stderr).contains(&self.pages.to_string()));
+        let warc = self.rig.desk.ok(&["export", "warc"]).await.bytes;
+        let warc = read_to_string(MultiGzDecoder::new(&*warc)).unwrap();
+        let titles: Vec<_> = warc.split("<title>").skip(1).map(|on| on.split('<').next()).collect();
+        assert_eq!((titles.len(), BTreeSet::from_iter(&titles).len()), (self.pages, self.pages));
 
         let (log, window) = (self.log(), Duration::from_secs(2));
         let within =
@@ -161,7 +180,7 @@ async fn a_worker_is_frozen_past_its_acknowledgement_time_and_woken() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "slow"]
 async fn the_leader_of_each_stream_is_killed() {
-    let mut trial = Trial::start(200, false).await;
+    let mut trial = Trial::start(250, false).await;
     let first = trial.leader("fetch").await;
     trial.rig.nats.kill(first);
     // Long enough for each turn to end, and go through the queue again.
@@ -170,6 +189,7 @@ async fn the_leader_of_each_stream_is_killed() {
     trial.go_on(3 * RATE).await;
     let second = trial.leader("pace").await;
     trial.rig.nats.kill(second);
+    trial.go_on(1).await;
     assert!(trial.finish().await.is_empty());
 }
 
@@ -178,6 +198,7 @@ async fn the_leader_of_each_stream_is_killed() {
 async fn all_of_jetstreams_data_is_wiped() {
     let mut trial = Trial::start(150, false).await;
     trial.rig.nats.wipe();
+    trial.go_on(1).await;
     assert!(trial.finish().await.is_empty());
 }
 

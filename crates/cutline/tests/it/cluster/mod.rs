@@ -4,6 +4,7 @@ mod crawls;
 mod faults;
 mod pace;
 mod service;
+mod stored;
 
 use std::{process::Stdio, time::Duration};
 

@@ -17,16 +17,17 @@ use super::{Rig, pages_asked, tree, until};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_worker_keeps_to_robots_txt_and_to_a_refusal_that_one_of_them_got() {
-    const REFUSED: usize = 12;
     let (rig, asked) = (Rig::small(), Arc::new(AtomicUsize::new(0)));
     let origins = join_all([(); 3].map(|()| {
         let (asked, page) = (Arc::clone(&asked), tree(15));
-        Origin::start(move |seen| match asked.fetch_add(1, SeqCst) {
-            _ if seen.path == "/robots.txt" => {
+        Origin::start(move |seen| {
+            if seen.path == "/robots.txt" {
                 Reply::text("User-agent: *\nDisallow: /15\nCrawl-delay: 0.1")
+            } else if seen.path[1..].parse::<u32>().is_ok() && asked.fetch_add(1, SeqCst) == 9 {
+                Reply::status(429).header("retry-after", "3")
+            } else {
+                page(seen)
             }
-            REFUSED => Reply::status(429).header("retry-after", "3"),
-            _ => page(seen),
         })
     }))
     .await;
@@ -42,11 +43,13 @@ async fn every_worker_keeps_to_robots_txt_and_to_a_refusal_that_one_of_them_got(
     let states = &summary["states"];
     assert_eq!((&states["blocked"], &states["failed"]), (&json!(3), &json!(null)));
 
-    let mut log: Vec<_> = origins.iter().flat_map(Origin::log).collect();
-    log.sort_by_key(|seen| seen.at);
+    let mut exchanges: Vec<_> = origins.iter().flat_map(Origin::exchanges).collect();
+    exchanges.sort_by_key(|exchange| exchange.seen.at);
+    let refused = exchanges.iter().position(|exchange| exchange.status == Some(429)).unwrap();
+    let log: Vec<_> = exchanges.into_iter().map(|exchange| exchange.seen).collect();
     assert!(log.iter().all(|seen| seen.path != "/15"));
-    assert!(log[REFUSED + 1].at - log[REFUSED].at > Duration::from_millis(2990));
-    let after = &log[REFUSED + 1..];
+    assert!(log[refused + 1].at - log[refused].at > Duration::from_millis(2990));
+    let after: Vec<_> = log[refused + 1..].iter().filter(|s| s.path != "/robots.txt").collect();
     assert!(after.iter().map(|seen| seen.header("worker")).collect::<BTreeSet<_>>().len() > 1);
     // With one request open, the server's own delays can shorten the whole by one gap at most.
     let (span, gaps) = (after[after.len() - 1].at - after[0].at, after.len() as u32 - 1);
