@@ -6,6 +6,7 @@ use cutline_core::{
     Client,
     record::{
         Alternate, Cause, Document, FetchRecord, PageRecord, RenderState, Resource, Role, State,
+        Truncation,
     },
 };
 use cutline_fetch::{Request, Response};
@@ -85,7 +86,12 @@ async fn has_changed(platform: &Platform, resource: &Resource, page: &Request) -
     if before.is_some_and(|fetch| (300..400).contains(&fetch.status)) {
         request.follow = cutline_fetch::Follow::None;
     }
-    before.inspect(|fetch| add_validators(&mut request, fetch));
+    // A 304 would confirm a body that never came whole (RFC 9111, section 3.3).
+    if let Some(fetch) = before
+        && matches!(fetch.truncated, None | Some(Truncation::Length))
+    {
+        add_validators(&mut request, fetch);
+    }
     match platform.fetcher.fetch(request).await {
         Ok(now) if now.status == StatusCode::NOT_MODIFIED || now.is_passing_error() => false,
         Ok(now) if before.is_none_or(|before| before.status != now.record.status) => true,

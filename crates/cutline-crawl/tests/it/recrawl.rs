@@ -126,6 +126,35 @@ async fn an_unfinished_body_is_kept_but_never_replaces_a_whole_one() {
 }
 
 #[tokio::test]
+async fn a_script_that_broke_off_is_not_confirmed_by_a_304() {
+    const SCRIPT: &str = "document.body.append('brewed')";
+    let length = Arc::new(Mutex::new(10));
+    let sent = Arc::clone(&length);
+    let origin = RawOrigin::start(move |head| {
+        let (status, media_type, body, sent) = match head.split(' ').nth(1) {
+            _ if head.contains("If-None-Match") => (304, "html", "", 0),
+            Some("/") => (200, "html", "<p>tea</p><script src=/app.js></script>", usize::MAX),
+            Some("/app.js") => (200, "javascript", SCRIPT, *sent.lock()),
+            _ => (404, "html", "", 0),
+        };
+        let (stated, body) = (body.len(), body.get(..sent).unwrap_or(body));
+        let response = format!(
+            "HTTP/1.1 {status} X\r\nContent-Type: text/{media_type}\r\nETag: \"1\"\r\n\
+             Connection: close\r\nContent-Length: {stated}\r\n\r\n{body}"
+        );
+        response.into_bytes()
+    })
+    .await;
+    let mut bench = Bench::new();
+    bench.options.refresh = true;
+    for (bytes, hits) in [(10, 0), (SCRIPT.len(), 1)] {
+        *length.lock() = bytes;
+        bench.crawl([origin.url("/")]).await;
+        assert_eq!(bench.hits("brewed").len(), hits, "{bytes} bytes");
+    }
+}
+
+#[tokio::test]
 async fn another_limit_fetches_again_without_validators() {
     let (origin, _) = tagged(&[("/", format!("<p>first{}last", " ".repeat(2000)).leak())]).await;
     let mut bench = Bench::of(&origin).await;
