@@ -74,7 +74,7 @@ pub(super) fn fulfil(browser: &Session, paused: &Paused, response: &Response, cl
     if response.cached {
         headers.remove(SET_COOKIE);
     }
-    if let Some(Ok(location)) = response.location.as_ref().map(|url| url.as_str().try_into()) {
+    if let Some(location) = location(response) {
         headers.insert(LOCATION, location);
     }
     // The browser must read a page as the raw form was read, not by guesses of its own.
@@ -97,6 +97,17 @@ pub(super) fn fulfil(browser: &Session, paused: &Paused, response: &Response, cl
     });
     answer["body"] = BASE64_STANDARD.encode(&response.body).into();
     browser.send("Fetch.fulfillRequest", answer);
+}
+
+/// Where a redirect leads, with the fragment that the normal form drops. Without it the browser
+/// would carry the request's own fragment over (RFC 9110, section 10.2.2).
+fn location(response: &Response) -> Option<HeaderValue> {
+    let mut url = response.location.clone()?;
+    if let Some(sent) = response.headers.get(LOCATION) {
+        let sent = String::from_utf8_lossy(sent.as_bytes());
+        url.set_fragment(sent.split_once('#').map(|(_, fragment)| fragment));
+    }
+    HeaderValue::from_str(url.as_str()).ok()
 }
 
 /// Tells the browser that a request gets no answer.

@@ -31,6 +31,22 @@ async fn each_hop_is_followed_and_recorded() {
 }
 
 #[tokio::test]
+async fn a_redirect_gives_its_own_fragment_or_keeps_the_requests() {
+    let origin = Origin::site([
+        ("/", page("location = '/moved#old'")),
+        ("/app", page("say(location.hash)")),
+    ])
+    .await;
+    let rig = Rig::new();
+    for (location, hash) in [("/app#/new", "#/new"), ("/app", "#old")] {
+        origin.set("/moved", Reply::redirect(302, location));
+        let rendering = rig.render(origin.url("/")).await;
+        assert_eq!(rendering.lines(), [hash]);
+        assert_eq!(rendering.url, origin.url("/app"));
+    }
+}
+
+#[tokio::test]
 async fn the_page_stays_if_the_hop_is_forbidden_unwanted_or_no_page() {
     let origin = Origin::site([
         ("/robots.txt", Reply::text("User-agent: *\nDisallow: /forbidden")),
