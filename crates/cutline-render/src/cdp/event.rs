@@ -168,6 +168,8 @@ pub(crate) struct ConsoleCall {
 pub(crate) struct RemoteObject {
     #[serde(rename = "type")]
     pub(crate) kind: String,
+    /// Only this tells `null`, which reads as no value, from an object.
+    pub(crate) subtype: Option<String>,
     pub(crate) value: Option<Value>,
     pub(crate) description: Option<String>,
 }

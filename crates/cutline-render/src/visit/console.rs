@@ -63,6 +63,6 @@ fn describe(object: RemoteObject) -> String {
         (Some(Value::String(text)), _) => text,
         (_, Some(text)) => text.split("\n    at ").next().unwrap_or_default().to_owned(),
         (Some(value), None) => value.to_string(),
-        (None, None) => object.kind,
+        (None, None) => object.subtype.unwrap_or(object.kind),
     }
 }

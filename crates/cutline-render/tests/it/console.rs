@@ -32,6 +32,14 @@ async fn errors_are_recorded_with_their_place() {
 }
 
 #[tokio::test]
+async fn values_are_told_as_the_console_shows_them() {
+    let script = "console.error(null, undefined, NaN, true); throw null";
+    let console = Rig::new().script(script).await.record.console;
+    let told: Vec<_> = console.iter().map(|message| &*message.text).collect();
+    assert_eq!(told, ["null undefined NaN true", "Uncaught null"]);
+}
+
+#[tokio::test]
 async fn a_flood_of_errors_is_bounded() {
     let script = "for (let n = 0; n < 500; n++) console.error(n + 'é'.repeat(2000))";
     let console = Rig::new().script(script).await.record.console;
