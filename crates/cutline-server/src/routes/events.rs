@@ -52,7 +52,8 @@ async fn watch_crawl(
     headers: HeaderMap,
 ) -> Result<Response> {
     let watch = service.watch(&caller, &id).await?;
-    if super::accepted(&headers).next() == Some("application/json") {
+    let is_list = [("text/event-stream", false), ("application/json", true)];
+    if super::preferred(&headers, &is_list).unwrap_or(false) {
         return Ok(Json(EventList { events: watch.job.borrow().events.clone() }).into_response());
     }
     let last = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.parse().ok());

@@ -41,13 +41,13 @@ impl FromRequestParts<Service> for Wanted {
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
         let Query(Self { format }) = Query::from_request_parts(parts, service).await?;
-        let accepted = super::accepted(&parts.headers).find_map(|media_type| match media_type {
-            "application/json" => Some(Format::Record),
-            "application/octet-stream" => Some(Format::Body),
-            "text/markdown" => Some(Format::Markdown),
-            "image/png" => Some(Format::Screenshot),
-            _ => None,
-        });
+        let offers = [
+            ("application/json", Format::Record),
+            ("application/octet-stream", Format::Body),
+            ("text/markdown", Format::Markdown),
+            ("image/png", Format::Screenshot),
+        ];
+        let accepted = super::preferred(&parts.headers, &offers);
         Ok(Self { format: format.or(accepted) })
     }
 }
