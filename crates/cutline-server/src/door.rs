@@ -87,6 +87,9 @@ pub(crate) async fn pass(State(service): State<Service>, request: Request, next:
     };
     let headers = response.headers_mut();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    // A shared cache holds back only what was asked with `Authorization` (RFC 9111, section 3.5),
+    // and a key may come in other headers.
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
 
     // The route, never the URL: a query may hold a key.
     let route = route.as_ref().map_or("", MatchedPath::as_str);

@@ -27,6 +27,16 @@ async fn no_route_lets_a_key_read_or_change_another_clients_data() {
     assert_walls(&Running::with(TWO).await).await;
 }
 
+#[tokio::test]
+async fn no_cache_may_keep_one_clients_answer_for_another() {
+    let service = Running::with(TWO).await;
+    for (path, status) in [("/v1/pages", 200), ("/v1/crawls/none", 404)] {
+        let request = service.holding(None).request(Method::GET, path);
+        let answer = Answer::to(request.header("x-api-key", service.key("shop"))).await;
+        assert_eq!((answer.status, answer.header("cache-control")), (status, "no-store"));
+    }
+}
+
 /// Tries each operation in the OpenAPI description, and fails for one that it does not know.
 pub(crate) async fn assert_walls(service: &Running) {
     let site =
