@@ -22,11 +22,13 @@ use crate::{
 const ROBOTS_HOPS: u8 = 10;
 
 /// Request headers that go when the body does (RFC 9110, section 15.4).
-const OF_THE_BODY: [HeaderName; 4] = [
+const OF_THE_BODY: [HeaderName; 6] = [
     header::CONTENT_ENCODING,
     header::CONTENT_LANGUAGE,
     header::CONTENT_LOCATION,
     header::CONTENT_TYPE,
+    HeaderName::from_static("digest"),
+    header::LAST_MODIFIED,
 ];
 
 pub(crate) fn is_redirect(status: StatusCode) -> bool {

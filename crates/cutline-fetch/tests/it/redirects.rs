@@ -70,9 +70,11 @@ async fn only_307_and_308_repeat_a_post() {
         let post = with(request(origin.url("/form")), |request| {
             (request.method, request.body) = (Method::POST, "a=1".into());
         });
-        fetcher(|_| {}).fetch(with_header(post, "content-language", "en")).await.unwrap();
+        let of_the_body = ["content-language", "digest", "last-modified"];
+        let post = of_the_body.into_iter().fold(post, |post, name| with_header(post, name, "x"));
+        fetcher(|_| {}).fetch(post).await.unwrap();
         let last = origin.log().remove(1);
-        assert_eq!(last.header("content-language").is_some(), !body.is_empty());
+        assert_eq!(of_the_body.map(|name| last.header(name).is_some()), [!body.is_empty(); 3]);
         assert_eq!((last.method, last.body), (method, body.into()));
     }
 }
