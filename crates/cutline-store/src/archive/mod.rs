@@ -19,7 +19,7 @@ pub use reader::{Archived, copy_to, read};
 pub(crate) use reader::{files, unpack};
 use serde::{Deserialize, Serialize};
 pub use writer::ArchiveWriter;
-pub(crate) use writer::warcinfo;
+pub(crate) use writer::{warcinfo, warcinfo_of};
 
 /// A segment ends before it would pass this size, unless one fetch alone does: the 1 GB that
 /// WARC 1.1 recommends.

@@ -101,9 +101,14 @@ fn open_at(dir: &Path, end: Position) -> Result<(PathBuf, File), ArchiveError> {
 }
 
 pub(crate) fn warcinfo(file: &str) -> Vec<u8> {
+    warcinfo_of(Some(file))
+}
+
+/// The record that starts a file, whose name may be unknown.
+pub(crate) fn warcinfo_of(file: Option<&str>) -> Vec<u8> {
     let mut bytes = Vec::new();
     Header::new("warcinfo", &new_id(), Timestamp::now())
-        .field("WARC-Filename", file)
+        .optional("WARC-Filename", file)
         .field("Content-Type", "application/warc-fields")
         .write(WARCINFO.as_bytes(), &mut bytes);
     bytes

@@ -3,7 +3,12 @@
 mod listing;
 mod source;
 
-use std::{collections::BTreeSet, io::Write, ops::ControlFlow, path::Path};
+use std::{
+    collections::BTreeSet,
+    io::{self, Write},
+    ops::ControlFlow,
+    path::Path,
+};
 
 use cutline_core::{pace::HostSample, record::PageRecord};
 pub use listing::{BadCursor, ChangeQuery, Cursor, Listing, MAX_LISTED, PageQuery, SampleQuery};
@@ -11,7 +16,7 @@ pub(crate) use source::{DISORDER_MS, Each, Met, Source, host_of};
 
 use crate::{
     Change, StoreError, Tally,
-    archive::Archived,
+    archive::{ArchiveError, Archived, warcinfo_of},
     cluster::{self, ClusterOptions},
     embedded,
     index::{Hits, Query},
@@ -112,7 +117,30 @@ impl Store {
 
     /// Writes the whole archive as one `.warc.gz` file.
     pub fn write_warc(&self, out: &mut dyn Write) -> Result<(), StoreError> {
-        self.0.write_warc(out)
+        let mut counted = Counted { out, bytes: 0 };
+        self.0.write_warc(&mut counted)?;
+        // A WARC file has at least one record, and a gzip file one member.
+        if counted.bytes == 0 {
+            counted.write_all(&warcinfo_of(None)).map_err(ArchiveError::Output)?;
+        }
+        Ok(())
+    }
+}
+
+struct Counted<'a> {
+    out: &'a mut dyn Write,
+    bytes: u64,
+}
+
+impl Write for Counted<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.out.write(bytes)?;
+        self.bytes += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }
 

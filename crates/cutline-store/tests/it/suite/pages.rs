@@ -8,6 +8,7 @@ use crate::rig::*;
 
 on_both!(
     the_feed_the_index_and_the_archive_follow_a_page,
+    an_empty_archive_is_written_as_a_warc_file,
     duplicates_are_settled_whatever_their_order,
     any_text_and_any_length_of_url_is_kept,
 );
@@ -44,6 +45,14 @@ async fn the_feed_the_index_and_the_archive_follow_a_page(place: &Place) {
     assert_eq!(place.feed(), [New, Changed, Removed].map(|kind| (kind, String::new())));
     assert_eq!(responses(&store), 3);
     assert_eq!(store.page("other", HOME).unwrap(), None);
+}
+
+async fn an_empty_archive_is_written_as_a_warc_file(place: &Place) {
+    let _run = place.begin(plan("nothing")).await;
+    let mut warc = Vec::new();
+    place.store().write_warc(&mut warc).unwrap();
+    let text = std::io::read_to_string(flate2::read::MultiGzDecoder::new(&*warc)).unwrap();
+    assert!(text.starts_with("WARC/1.1\r\nWARC-Type: warcinfo\r\n"), "{text}");
 }
 
 async fn duplicates_are_settled_whatever_their_order(place: &Place) {
