@@ -2,7 +2,14 @@
 
 use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
-use async_nats::{ConnectOptions, ServerAddr, jetstream};
+use async_nats::{
+    ConnectOptions, ServerAddr,
+    jetstream::{
+        self, ErrorCode,
+        context::{CreateStreamError, CreateStreamErrorKind},
+        stream::{Config, Stream},
+    },
+};
 use cutline_fetch::PaceStore;
 use percent_encoding::percent_decode_str;
 use tokio::time::{Instant, sleep};
@@ -41,7 +48,7 @@ pub struct Cluster {
 #[derive(Clone)]
 pub(crate) struct Nats {
     pub(crate) jetstream: jetstream::Context,
-    pub(crate) replicas: usize,
+    replicas: Option<usize>,
 }
 
 impl NatsOptions {
@@ -117,10 +124,9 @@ impl Cluster {
         if !server.jetstream && server.cluster.is_none() {
             return Err(ClusterError::JetStream("the server has it turned off".to_owned()));
         }
-        let replicas = options.replicas.unwrap_or(if server.cluster.is_some() { 3 } else { 1 });
         let mut jetstream = jetstream::new(client);
         jetstream.set_timeout(TIMEOUT);
-        let nats = Nats { jetstream, replicas };
+        let nats = Nats { jetstream, replicas: options.replicas };
         let paces = Arc::new(patiently(|| Paces::open(&nats)).await?);
         Ok(Self { nats, paces })
     }
@@ -135,6 +141,25 @@ impl fmt::Debug for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Cluster").field("replicas", &self.nats.replicas).finish_non_exhaustive()
     }
+}
+
+impl Nats {
+    /// Opens a stream, and makes it unless another node has. Only a refusal shows that a server is
+    /// on its own: a leaf node names a cluster too.
+    pub(crate) async fn stream(&self, mut config: Config) -> Result<Stream, CreateStreamError> {
+        config.num_replicas = self.replicas.unwrap_or(3);
+        match self.jetstream.get_or_create_stream(config.clone()).await {
+            Err(error) if self.replicas.is_none() && is_single_server(&error) => {
+                self.jetstream.get_or_create_stream(Config { num_replicas: 1, ..config }).await
+            }
+            opened => opened,
+        }
+    }
+}
+
+fn is_single_server(error: &CreateStreamError) -> bool {
+    let CreateStreamErrorKind::JetStream(refusal) = error.kind() else { return false };
+    refusal.error_code() == ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED
 }
 
 /// Makes something in JetStream, trying again for a while.

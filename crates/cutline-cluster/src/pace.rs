@@ -163,10 +163,9 @@ async fn bucket(nats: &Nats) -> Result<kv::Store, Cause> {
         discard: DiscardPolicy::New,
         allow_rollup: true,
         deny_delete: true,
-        num_replicas: nats.replicas,
         ..Default::default()
     };
-    nats.jetstream.get_or_create_stream(config).await?;
+    nats.stream(config).await?;
     Ok(nats.jetstream.get_key_value(BUCKET).await?)
 }
 

@@ -92,7 +92,6 @@ impl<T: Display + FromStr> Queue<T> {
             subjects: vec![format!("cutline.{kind}.{store}")],
             retention: RetentionPolicy::WorkQueue,
             max_age: MAX_AGE,
-            num_replicas: nats.replicas,
             ..Default::default()
         };
         let (consumer, receipts) = (make(nats, &stream).await?, TaskTracker::new());
@@ -143,7 +142,7 @@ async fn make(nats: &Nats, stream: &Config) -> Result<PullConsumer, Cause> {
         max_waiting: 100_000,
         ..Default::default()
     };
-    let stream = nats.jetstream.get_or_create_stream(stream).await?;
+    let stream = nats.stream(stream.clone()).await?;
     Ok(stream.get_or_create_consumer(CONSUMER, consumer).await?)
 }
 

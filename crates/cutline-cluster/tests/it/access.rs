@@ -1,4 +1,4 @@
-//! TLS and credentials.
+//! Joining: TLS, credentials and kinds of server.
 
 use cutline_cluster::{Cluster, NatsOptions};
 use cutline_testkit::{Nats, write_certificates};
@@ -41,4 +41,10 @@ async fn each_side_proves_who_it_is() {
 
     let plain = Nats::start(1);
     fault(&NatsOptions::new([plain.url().replace("nats:", "tls:")])).await;
+}
+
+#[tokio::test]
+async fn a_single_server_that_names_a_cluster_keeps_one_copy() {
+    let nats = Nats::start_with(1, "cluster { name: lone }");
+    Cluster::connect(&NatsOptions::new(nats.urls())).await.unwrap();
 }
