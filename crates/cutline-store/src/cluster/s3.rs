@@ -18,7 +18,7 @@ pub(super) fn builder(
     name: &str,
     overrides: &[(String, String)],
 ) -> Result<AmazonS3Builder, ClusterError> {
-    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
+    if !is_name(name) {
         return Err(wrong("a bucket's name has only letters, digits, dots and hyphens"));
     }
     let variables = env::vars_os()
@@ -43,12 +43,23 @@ pub(super) fn builder(
         if value.contains(char::is_control) {
             return Err(wrong(format!("{} holds a control character", name.to_uppercase())));
         }
-        if matches!(key, AmazonS3ConfigKey::Endpoint | AmazonS3ConfigKey::S3Endpoint) {
-            check_endpoint(&value, allows_http)?;
+        // These become part of a URL, and the client panics at one that is malformed.
+        match key {
+            AmazonS3ConfigKey::Endpoint | AmazonS3ConfigKey::S3Endpoint => {
+                check_endpoint(&value, allows_http)?;
+            }
+            AmazonS3ConfigKey::Region | AmazonS3ConfigKey::DefaultRegion if !is_name(&value) => {
+                return Err(wrong(format!("write {} as in eu-west-1", name.to_uppercase())));
+            }
+            _ => {}
         }
         builder = builder.with_config(key, value);
     }
     Ok(builder.with_bucket_name(name))
+}
+
+fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
 }
 
 fn trusting(bundle: Option<&String>) -> Result<ClientOptions, ClusterError> {
@@ -61,7 +72,9 @@ fn trusting(bundle: Option<&String>) -> Result<ClientOptions, ClusterError> {
 }
 
 fn check_endpoint(typed: &str, allows_http: bool) -> Result<(), ClusterError> {
-    let url = Url::parse(typed).ok().filter(|_| !typed.contains(['@', '?', ' ']));
+    let is_plain = !typed.contains(['@', '?', '#'])
+        && typed.parse::<http::Uri>().is_ok_and(|uri| uri.scheme().is_some());
+    let url = Url::parse(typed).ok().filter(|_| is_plain);
     match url.as_ref().map(Url::scheme) {
         Some("http") if !allows_http => {
             Err(wrong("S3's endpoint has no TLS; use https, or set AWS_ALLOW_HTTP=true"))

@@ -138,6 +138,8 @@ async fn a_bucket_is_reached_over_tls_with_keys_that_no_error_shows() {
         ("AWS_CA_BUNDLE", "/absent", "cannot use AWS_CA_BUNDLE"),
         ("AWS_ENDPOINT_URL", &endpoint.replace("https", "http"), "AWS_ALLOW_HTTP=true"),
         ("AWS_ENDPOINT_URL", &endpoint.replace("https://127.0.0.1", "localhost"), "must be a URL"),
+        ("AWS_ENDPOINT_URL", &endpoint.replace("//", ""), "must be a URL"),
+        ("AWS_REGION", "\"us-east-1\"", "write AWS_REGION as in"),
         ("AWS_ENDPOINT_URL_S3", &endpoint.replace("//", "//key:s3cret@"), "with no keys"),
     ] {
         fails(ClusterCatalogue::open(&with(name, value)).await, words);
