@@ -106,7 +106,9 @@ impl Transport {
             if head.status == StatusCode::MISDIRECTED_REQUEST && connection.is_http2() {
                 self.http1_only.lock().insert(origin.to_owned(), ());
                 self.pool.forget(origin);
-                continue;
+                if request.is_repeatable() {
+                    continue;
+                }
             }
             if head.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED && is_relayed(server) {
                 return Err(tunnel::refusal(head.status).into());

@@ -69,6 +69,9 @@ async fn a_421_moves_the_origin_to_http_1_1() {
     }
     let versions: Vec<_> = origin.log().iter().map(|seen| seen.version).collect();
     assert_eq!(versions, [Version::HTTP_2, Version::HTTP_11, Version::HTTP_11]);
+
+    let post = with(request(origin.url("/")), |request| request.method = Method::POST);
+    assert_eq!(trusting(&origin, |_| {}).fetch(post).await.unwrap().status, 421);
 }
 
 #[tokio::test]
