@@ -55,6 +55,7 @@ async fn converse(mut stream: TcpStream, router: Router, stopping: CancellationT
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_TIME)
             .max_buf_size(MAX_HEAD)
+            .max_header_size(MAX_HEAD)
             .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router)),
     );
     // A connection's errors are its caller's to see.
