@@ -47,6 +47,7 @@ pub struct Client {
     /// What the client fetches besides the pages that refer to it.
     pub media: Option<Media>,
     /// What the service lets it use.
+    #[serde(default)]
     pub quota: Quota,
 }
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { mkdir } from "node:fs/promises";
 import { assertAccessible } from "../../../cutline-report/tests/browser/accessible.js";
 import { withBrowser } from "../../../cutline-report/tests/browser/open.js";
 
@@ -52,6 +53,7 @@ class Visitor {
   async look(name) {
     assert.equal(await this.page.$("#leak"), null);
     const folder = process.env.SCREENSHOTS;
+    if (folder) await mkdir(folder, { recursive: true });
     await assertAccessible(this.page, async (scheme) => {
       if (folder) await this.page.screenshot({ path: `${folder}/${name}-${scheme}.png`, fullPage: true });
     });

@@ -54,13 +54,20 @@ async fn crawl(place: &Place, number: u64) -> Vec<String> {
     plan.detail = if number % 5 == 2 { Detail::Audit } else { Detail::Full };
     let mut run = place.begin(plan).await;
     run.aim(&[url(number % 5), format!("http://b.example/{}", number % 5)]).await;
-    if !number.is_multiple_of(3) {
-        return run.finish(|task| visit(number, task)).await;
+    let (finishes, mut visited) = (!number.is_multiple_of(3), Vec::new());
+    loop {
+        let mut tasks = run.lease(500).await;
+        // The stores may differ in the order of one depth's URLs, if some were skipped at first, and
+        // in whether a page's own visit counts once a redirect has brought it. So that comes first.
+        tasks.sort_by(|a, b| b.url.cmp(&a.url));
+        tasks.truncate(if finishes { usize::MAX } else { 6 });
+        visited.extend(tasks.iter().map(|task| task.url.clone()));
+        run.report(tasks.iter().map(|task| visit(number, task))).await;
+        if tasks.is_empty() || !finishes {
+            run.end(finishes).await;
+            return visited;
+        }
     }
-    let tasks = run.lease(3).await;
-    run.report(tasks.iter().map(|task| visit(number, task))).await;
-    run.end(false).await;
-    tasks.iter().map(|task| task.url.clone()).collect()
 }
 
 fn contents(place: &Place) -> impl PartialEq + std::fmt::Debug + use<> {

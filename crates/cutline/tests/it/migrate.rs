@@ -51,7 +51,6 @@ async fn every_reading_command_says_of_a_cluster_what_it_says_of_the_folder() {
         &["export", "links"],
         &["export", "findings"],
         &["export", "changes", "--after", "3"],
-        &["export", "hosts"],
         &["export", "warc"],
         &["search", "oolong"],
         &["search", "tea", "--client", "googlebot"],

@@ -67,7 +67,7 @@ async fn duplicates_are_settled_whatever_their_order(place: &Place) {
         "old" => {
             let (mut old, mut new) = (PageRecord::new(url("old"), CLIENT), record(task, "new tea"));
             old.conclude(Cause::Redirect, "301");
-            (old.final_url, new.url) = (url("new"), url("new"));
+            (old.final_url, new.url, new.final_url) = (url("new"), url("new"), url("new"));
             report(task, Outcome::Pages(vec![page(&old), page(&new)]))
         }
         _ => says(task, "same tea"),

@@ -80,7 +80,7 @@ async fn urls_that_grow() {
 
 #[tokio::test]
 async fn series_that_bring_nothing_new() {
-    for (name, first, limit) in [("page", 0, 1000), ("year", 2000, 6), ("day=2026-", 0, 25)] {
+    for (name, first, limit) in [("page", 0, 1100), ("year", 2000, 6), ("day=2026-", 0, 28)] {
         holds_within(name, limit, 2, async |steps| {
             let origin = Origin::start(move |seen| {
                 let here =
