@@ -45,8 +45,9 @@ pub fn fixes(record: &PageRecord) -> Vec<Fix> {
             }
             let reach = reach_without(layout, kind, fetch.body_bytes);
             let lost = record.lost.as_ref();
+            let (place, caveat) = (owner(layout, kind), caveat(kind, saves, fetch.limit));
             fixes.push(Fix {
-                action: format!("{verb} the {}{} {rest}.", kind.label(), owner(layout, kind)),
+                action: format!("{verb} the {}{place} {rest}{caveat}.", kind.label()),
                 saves,
                 brings_back: lost.map(|lost| within(lost, layout, reach)).unwrap_or_default(),
                 is_enough: is_all_read && reach >= end,
@@ -89,6 +90,17 @@ pub(crate) const REMEDIES: [(RegionKind, &str, &str); 8] = [
     (RegionKind::Comment, "Strip", "when the page is built"),
     (RegionKind::Whitespace, "Strip", "between tags when the page is built"),
 ];
+
+/// What a remedy must add if these bytes, moved to one file, would be cut there as well.
+pub(crate) fn caveat(kind: RegionKind, bytes: u64, limit: u64) -> String {
+    let becomes_one_file =
+        matches!(kind, RegionKind::Hydration | RegionKind::InlineCss | RegionKind::InlineScript);
+    if becomes_one_file && bytes > limit {
+        format!("; a file is cut too, so keep each under {}", ByteSize(limit))
+    } else {
+        String::new()
+    }
+}
 
 /// " in script#state", if one element holds most of this kind.
 pub(crate) fn owner(layout: &Layout, kind: RegionKind) -> String {
@@ -143,11 +155,24 @@ mod tests {
             "<style id=all>{css}{css}</style><h1>Tea</h1><a href=/b>b</a><svg>{svg}</svg>{text}<h2>End</h2>"
         ));
         let [split, css, svg] = fixes(&page).try_into().unwrap();
-        assert_eq!(css.action, "Move the inline CSS in style#all to a style sheet.");
+        assert_eq!(
+            css.action,
+            "Move the inline CSS in style#all to a style sheet; a file is cut too, so keep each under 8 KiB."
+        );
         assert_eq!((css.saves, css.is_enough), (12_022, false));
         assert_eq!(css.brings_back, ["1 heading", "1 style sheet", "some of the text", "1 link"]);
         assert_eq!((split.kind, split.saves), (None, page.lost.unwrap().body_bytes));
         assert_eq!((svg.saves, svg.brings_back), (6011, vec![]));
+    }
+
+    #[test]
+    fn data_that_one_file_cannot_hold_is_to_be_divided() {
+        let action = |bytes: usize| {
+            let data = "1".repeat(bytes);
+            fixes(&html(&format!("<script type=application/json>{data}</script>"))).remove(0).action
+        };
+        assert!(action(LIMIT / 2).ends_with("what the page uses."));
+        assert!(action(LIMIT * 2).ends_with("keep each under 8 KiB."));
     }
 
     #[test]

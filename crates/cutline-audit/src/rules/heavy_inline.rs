@@ -4,7 +4,7 @@ use cutline_core::{
 };
 
 use crate::{
-    fixes::{REMEDIES, owner},
+    fixes::{REMEDIES, caveat, owner},
     rule::{Check, Findings, Rule},
     size,
 };
@@ -28,6 +28,7 @@ fn check(record: &PageRecord, findings: &mut Findings) {
         let bytes = layout.bytes(kind);
         if bytes >= size::heavy_bytes(fetch).max(1) {
             let (name, place) = (kind.label(), owner(layout, kind));
+            let caveat = caveat(kind, bytes, fetch.limit);
             let start = layout
                 .regions
                 .iter()
@@ -37,7 +38,7 @@ fn check(record: &PageRecord, findings: &mut Findings) {
                 .add(format!("The page spends {} on {name}{place}.", ByteSize(bytes)))
                 .at(start)
                 .about(name)
-                .fix(Some(format!("{verb} the {name} {rest}.")));
+                .fix(Some(format!("{verb} the {name} {rest}{caveat}.")));
         }
     }
 }

@@ -27,12 +27,13 @@ use crate::{
 /// The fixture that was crawled again after its site changed, and then served.
 const SERVED: &str = "format-1-served";
 
-/// Whether `new` says all that `old` did.
+/// Whether `new` says all that `old` did. A finding's `fix` is worded when it is read, so its words
+/// may change.
 fn holds(new: &Value, old: &Value) -> bool {
     match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| holds(new, old)))
-        }
+        (Value::Object(new), Value::Object(old)) => old.iter().all(|(key, old)| {
+            new.get(key).is_some_and(|new| holds(new, old) || (key == "fix" && new.is_string()))
+        }),
         (Value::Array(new), Value::Array(old)) => {
             old.iter().all(|old| new.iter().any(|new| holds(new, old)))
         }
