@@ -126,9 +126,14 @@ impl Check {
                 format!("{pages} could not be rendered; --render never checks the HTML alone");
             obstacle.get_or_insert(Obstacle::NotDone(reason));
         }
+        let is_used = |name: &str| options.clients.iter().any(|client| client.name == name);
         if let Some(path) = write_baseline.filter(|_| obstacle.is_none()) {
             Baseline::write(&path, origin, &checked.findings)?;
             checked.findings.iter_mut().for_each(|entry| entry.known = true);
+        } else if let Some(name) = accepted.unused_client(is_used) {
+            messages::note(&format!(
+                "The baseline has findings for the client {name:?}, which count for no other."
+            ));
         } else if obstacle.is_none() && checked.is_whole_site && accepted.unmet() > 0 {
             let unmet = counted(accepted.unmet(), "finding");
             messages::note(&format!(

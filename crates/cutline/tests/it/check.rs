@@ -104,6 +104,17 @@ async fn a_baseline_outlasts_shifted_bytes_and_another_port() {
 }
 
 #[tokio::test]
+async fn a_baseline_of_another_client_is_named_as_the_cause() {
+    let desk = broken_site();
+    desk.ok(&["check", "site", "--write-baseline", "known.json"]).await;
+    let run =
+        desk.run(&["check", "site", "--baseline", "known.json", "--client", "googlebot"]).await;
+    assert_eq!(run.status, Some(1));
+    assert!(run.stderr.contains("for the client \"cutline\""), "{run:?}");
+    assert!(!run.stderr.contains("tidies"), "{run:?}");
+}
+
+#[tokio::test]
 async fn budgets_and_the_failing_severity_are_settings() {
     let desk = Desk::new();
     desk.write("site/index.html", "<a href=/big.html>Big</a>");

@@ -81,6 +81,11 @@ impl<'a> Baseline<'a> {
         self.accepted.len() as u64
     }
 
+    /// A client that it has findings for, and that the check did not fetch as.
+    pub(super) fn unused_client(&self, is_used: impl Fn(&str) -> bool) -> Option<&str> {
+        self.accepted.keys().map(|key| key.client.as_str()).find(|&name| !is_used(name))
+    }
+
     pub(super) fn write(path: &Path, origin: &str, entries: &[Entry]) -> anyhow::Result<()> {
         let baseline = Baseline::new(origin);
         let accepted =
