@@ -137,9 +137,19 @@ pub(crate) struct Hits {
 pub(crate) struct Hit {
     url: String,
     title: String,
+    /// Plain text, as the title is: escape both for HTML.
     snippet: String,
+    /// The parts of the snippet that match, in order and apart.
+    highlights: Vec<Highlight>,
     score: f32,
     client: String,
+}
+
+/// Offsets in bytes of UTF-8, from `start` up to but not including `end`.
+#[derive(ToSchema)]
+pub(crate) struct Highlight {
+    start: u64,
+    end: u64,
 }
 
 #[derive(ToSchema)]

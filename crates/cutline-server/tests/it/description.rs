@@ -87,6 +87,7 @@ async fn every_described_field_is_in_the_answers() {
         ("Progress", &crawl["progress"]),
         ("Change", &first("/v1/changes", "changes").await),
         ("Hit", &first("/v1/search?q=tea", "hits").await),
+        ("Highlight", &first("/v1/search?q=tea", "hits").await["highlights"][0]),
         ("HostState", &first("/v1/hosts", "hosts").await),
         ("HostSample", &eventually("a sample", sample).await),
         ("Client", &first("/v1/clients", "clients").await),
