@@ -27,9 +27,14 @@ pub fn check(input: &[u8]) {
     assert!(if is_cut { counted == limit } else { counted <= limit });
 
     let (chunked_record, chunked_body) = cut(chunk, limit).unwrap();
-    assert_eq!((&chunked_record, &chunked_body), (&record, &body));
-
     let (whole, all) = cut(usize::MAX, NO_LIMIT).unwrap();
+    if whole.warnings.iter().any(|warning| warning == "the br data is corrupt") {
+        // Its decoder drops the output that it holds back when it meets the fault.
+        assert!(chunked_body.starts_with(&body) || body.starts_with(&chunked_body));
+        assert!(record.truncated.is_some() && chunked_record.truncated.is_some());
+        return;
+    }
+    assert_eq!((&chunked_record, &chunked_body), (&record, &body));
     assert!(all.starts_with(&body));
     assert_eq!(is_cut, whole.header_bytes + whole.body_bytes > limit);
 

@@ -7,6 +7,10 @@ use std::time::{Duration, Instant};
 
 use cutline_page::{Source, layout, read, read_links};
 
+/// The program's own. glibc's would keep a small page's memory and hand a large one's back.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// What comes first, and the piece that is then repeated.
 const SHAPES: [(&str, &str, &str); 8] = [
     ("prose", "", "<p>Some words, and <a href=/a/b>a link</a> among them.</p>\n"),

@@ -4,7 +4,8 @@
 //!
 //! 1. `header_bytes + body_bytes` is at most the limit, and equals it when the response is cut;
 //! 2. a response is cut only if a byte past the limit was seen;
-//! 3. the result does not depend on how the body was split into chunks;
+//! 3. the result does not depend on how the body was split into chunks, unless it is corrupt
+//!    Brotli, whose decoder drops what it has not yet handed over when it meets the fault;
 //! 4. it holds no more than the limit and one byte, or the bytes needed to tell the type.
 
 mod decode;
