@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cutline_core::pace::MAX_RETRY_AFTER;
+use cutline_core::pace::{MAX_RETRY_AFTER, Spacing};
 use futures_util::{FutureExt, StreamExt, stream};
 use jiff::Timestamp;
 use tokio::{sync::Notify, time::sleep};
@@ -161,6 +161,10 @@ impl Tender {
                 own.valid_until = Some(asked_at + TERM);
                 own.batch =
                     is_contended.then(|| own.batch.filter(|_| !is_new_batch).unwrap_or(size));
+            } else {
+                // The record has the next start. Kept here, it would make the wait for other nodes
+                // look like lateness, which is made up for.
+                state.sent = Spacing::default();
             }
             host.admit(state, Instant::now());
         }

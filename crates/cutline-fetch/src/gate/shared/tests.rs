@@ -133,6 +133,12 @@ async fn nodes_share_the_connections_the_rate_and_the_crawl_delay() {
 }
 
 #[tokio::test]
+async fn waiting_for_other_nodes_is_no_lateness_to_make_up() {
+    let (time, _) = flood(&nodes::<3>(1, Some(20.0)), 16, None).await;
+    assert!(time > Duration::from_millis(47 * 50), "{time:?}");
+}
+
+#[tokio::test]
 async fn a_cap_holds_while_it_is_kept() {
     let nodes = nodes::<2>(8, None);
     let ceiling = Ceiling { connections: 1, rate: Some(20.0) };
