@@ -23,6 +23,8 @@ pub struct IndexWriter {
     writer: tantivy::IndexWriter<Waiting>,
     backlog: Arc<Backlog>,
     sequence: u64,
+    /// Whether pages were lost, so that no commit may claim them.
+    has_failed: bool,
 }
 
 impl IndexWriter {
@@ -50,7 +52,7 @@ impl IndexWriter {
         writer.set_merge_policy(Box::new(WhenCrowded));
         let sequence = index.load_metas()?.payload.map_or(Ok(0), |payload| payload.parse());
         let sequence = sequence.map_err(|_| IndexError::Incompatible(dir.to_owned()))?;
-        Ok(Self { writer, backlog: Arc::default(), sequence })
+        Ok(Self { writer, backlog: Arc::default(), sequence, has_failed: false })
     }
 
     /// The number given to the last [`commit`](Self::commit), or 0 if there has been none.
@@ -62,8 +64,12 @@ impl IndexWriter {
     /// more than a few megabytes behind.
     pub fn put(&mut self, entry: Entry) -> Result<(), IndexError> {
         self.writer.delete_term(Term::from_field_bytes(FIELDS.key, &entry.key));
-        self.writer.add_document(self.backlog.admit(entry.document, entry.bytes))?;
-        Ok(())
+        let page = self.backlog.admit(entry.document, entry.bytes);
+        self.writer.add_document(page).map(drop).map_err(|dead| {
+            self.has_failed = true;
+            // That says only that the indexing thread has died. Joining it tells why.
+            self.writer.prepare_commit().err().unwrap_or(dead).into()
+        })
     }
 
     /// Removes a page, if it is there.
@@ -83,7 +89,10 @@ impl IndexWriter {
     ///
     /// Each commit writes a dictionary of its own, so they should be seconds apart.
     pub fn commit(&mut self, sequence: u64) -> Result<(), IndexError> {
-        let mut commit = self.writer.prepare_commit()?;
+        if self.has_failed {
+            return Err(IndexError::Other("an earlier error closed it".to_owned()));
+        }
+        let mut commit = self.writer.prepare_commit().inspect_err(|_| self.has_failed = true)?;
         commit.set_payload(&sequence.to_string());
         commit.commit()?;
         self.sequence = sequence;

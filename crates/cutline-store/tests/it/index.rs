@@ -300,3 +300,18 @@ fn any_text_is_a_query_that_finds_its_own_page() {
         }
     });
 }
+
+#[test]
+fn a_failure_to_write_is_named_and_nothing_is_committed_after_it() {
+    let Fixture { mut writer, dir, .. } = Fixture::texts(&["kept"]);
+    let (folder, moved) = (dir.path(), tempdir().unwrap());
+    std::fs::rename(folder, &moved).unwrap();
+    let mut put = || writer.put(Entry::of(&page("lost", "", "lost")).unwrap()).err();
+    let error = std::iter::repeat_with(&mut put).take(100_000).flatten().next().unwrap();
+    assert!(matches!(error, IndexError::Io(_)), "{error:?}");
+
+    std::fs::rename(&moved, folder).unwrap();
+    assert!(writer.commit(2).is_err());
+    drop(writer);
+    assert_eq!(IndexWriter::open(folder).unwrap().sequence(), 1);
+}
