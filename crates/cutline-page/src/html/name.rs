@@ -201,7 +201,9 @@ impl Key {
     }
 
     pub(super) const fn then(self, byte: u8) -> Self {
-        Self(self.0 << 8 | byte.to_ascii_lowercase() as u128)
+        // NUL must not pass for the zeros that pad a short name.
+        let byte = if byte == 0 { u8::MAX } else { byte.to_ascii_lowercase() };
+        Self(self.0 << 8 | byte as u128)
     }
 
     pub(super) const fn digest(self) -> u32 {

@@ -52,6 +52,16 @@ fn links_only_gives_each_url_once_in_its_followable_form() {
 }
 
 #[test]
+fn a_name_that_only_ends_in_a_known_one_makes_no_link() {
+    for filler in ["\0", "x"] {
+        for count in 0..40 {
+            let html = format!("<s{}a href=/no></a><a href=/yes>", filler.repeat(count));
+            assert_eq!(paths(&read(&html).links), ["/yes"], "{html:?}");
+        }
+    }
+}
+
+#[test]
 fn media_are_found_by_kind() {
     let page = Page::new(
         "<base href=/m/><meta property=og:image content=og.png><meta property=og:image:width content=9>\
