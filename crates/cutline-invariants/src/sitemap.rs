@@ -29,7 +29,12 @@ pub fn check(file: &[u8]) {
     let again = parse(written.as_bytes()).unwrap();
     assert!(urls(&again).eq(urls(&whole)) && again.warnings.is_empty(), "{again:?}");
 
-    if is_xml && let Ok(start) = parse(&file[..pick(file, file.len())]) {
+    // The decoder drops the stretch in which it meets corrupt data, and a cut may fall inside that.
+    let is_corrupt = whole.warnings.iter().any(|warning| warning.contains("corrupt deflate"));
+    if is_xml
+        && !is_corrupt
+        && let Ok(start) = parse(&file[..pick(file, file.len())])
+    {
         assert!(whole.pages.starts_with(&start.pages), "{start:?}");
         assert!(whole.sitemaps.starts_with(&start.sitemaps), "{start:?}");
     }

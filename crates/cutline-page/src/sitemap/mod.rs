@@ -72,7 +72,8 @@ pub enum SitemapError {
     Unrecognized,
 }
 
-/// Reads the sitemap that was fetched from `url`. Whatever comes before a fault is kept.
+/// Reads the sitemap that was fetched from `url`. What comes before a fault is kept, except for
+/// the stretch that was being decompressed when gzip data turned out to be corrupt.
 ///
 /// ```
 /// let url = "https://shop.example/sitemap.xml".parse()?;

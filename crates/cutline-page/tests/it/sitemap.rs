@@ -89,6 +89,19 @@ fn a_cut_never_gives_half_a_url() {
 }
 
 #[test]
+fn corrupt_gzip_keeps_a_start_and_says_so() {
+    let all: Vec<_> = (0..1000).map(|page| format!("/{page}")).collect();
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    all.iter().for_each(|path| writeln!(encoder, "https://a.example{path}").unwrap());
+    encoder.flush().unwrap();
+    // A last block, of the type that DEFLATE reserves.
+    let sitemap = parse([encoder.get_ref().as_slice(), &[0b111]].concat()).unwrap();
+    let kept = paths(&sitemap);
+    assert!(!kept.is_empty() && kept == all[..kept.len()]);
+    assert_eq!(sitemap.warnings, ["the gzip data is damaged: corrupt deflate stream"]);
+}
+
+#[test]
 fn other_files_are_named_for_what_they_are() {
     for (body, error) in [
         ("<!DOCTYPE html><meta charset=utf-8><p>\nhttps://a.example/", SitemapError::Html),
