@@ -94,7 +94,7 @@ pub fn parse(url: &Url, body: &[u8]) -> Result<Sitemap, SitemapError> {
         None => {}
     }
     let text = decode(&bytes[..bytes.len().min(MAX_BYTES as usize)]);
-    match text.trim_start().chars().next() {
+    match skip_blanks(&text).chars().next() {
         None => return Err(SitemapError::Empty),
         Some('<') => xml::read(&text, &mut listing)?,
         // The last line of a cut file may be half a URL.
@@ -125,9 +125,13 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
     declared.map_or(UTF_8, Encoding::output_encoding).decode(bytes).0
 }
 
+/// Files that were joined, as templates are, keep their byte-order marks.
+fn skip_blanks(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+}
+
 fn read_lines(text: &str, listing: &mut Listing<'_>) -> Result<(), SitemapError> {
-    // Files that were joined keep their byte-order marks.
-    let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').trim());
+    let lines = text.split(['\n', '\r']).map(|line| skip_blanks(line).trim_end());
     for line in lines.filter(|line| !line.is_empty()) {
         // A row of a table is not a URL, though the URL parser would make one of it.
         let url = Some(line).filter(|line| !line.contains('\t')).and_then(absolute);

@@ -4,7 +4,7 @@ use cutline_core::record::Alternate;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Listing, QUOTED_BYTES, SitemapError};
+use super::{Listing, QUOTED_BYTES, SitemapError, skip_blanks};
 
 /// Entries are at most this deep: `rss`, `channel`, `item`.
 const MAX_ENTRY_DEPTH: usize = 3;
@@ -161,7 +161,8 @@ impl<'a> Xml<'a> {
 pub(super) fn has_known_root(text: &str) -> bool {
     let mut before = String::new();
     let root = Xml::new(text).next(&mut before);
-    matches!(root, Ok(Node::Start(root)) if Format::of(&root).is_some() && before.trim().is_empty())
+    skip_blanks(&before).is_empty()
+        && matches!(root, Ok(Node::Start(root)) if Format::of(&root).is_some())
 }
 
 pub(super) fn read(text: &str, listing: &mut Listing<'_>) -> Result<(), SitemapError> {
@@ -171,7 +172,7 @@ pub(super) fn read(text: &str, listing: &mut Listing<'_>) -> Result<(), SitemapE
     };
     let format = Format::of(&root).ok_or_else(|| {
         let name = local_name(&root);
-        let start = text.trim_start().as_bytes();
+        let start = skip_blanks(text).as_bytes();
         let has_doctype =
             start.get(..14).is_some_and(|s| s.eq_ignore_ascii_case(b"<!doctype html"));
         if has_doctype || ["html", "head", "body"].iter().any(|n| n.eq_ignore_ascii_case(name)) {
@@ -180,7 +181,7 @@ pub(super) fn read(text: &str, listing: &mut Listing<'_>) -> Result<(), SitemapE
             SitemapError::OtherXml(name[..name.floor_char_boundary(QUOTED_BYTES)].to_owned())
         }
     })?;
-    if !text.starts_with('<') && text.trim_start().starts_with("<?xml") {
+    if !text.starts_with('<') && skip_blanks(text).starts_with("<?xml") {
         listing.warn("there is white space before the XML declaration".to_owned());
     }
     if let Err(fault) = xml.entries(format, listing) {

@@ -89,6 +89,18 @@ fn a_cut_never_gives_half_a_url() {
 }
 
 #[test]
+fn stray_byte_order_marks_count_as_white_space() {
+    let clean = parse(format!("\n{URLSET}")).unwrap();
+    for start in ["\u{FEFF}\u{FEFF}", "\u{FEFF}\u{FEFF}\u{FEFF}", "\r\n\u{FEFF} \u{FEFF}"] {
+        let body = format!("{start}{URLSET}");
+        assert!(sitemap::sniff(body.as_bytes()), "{start:?}");
+        assert_eq!(parse(body).as_ref(), Ok(&clean), "{start:?}");
+        assert_eq!(parse(format!("{start}<!doctype html><p>")), Err(SitemapError::Html));
+        assert_eq!(parse(start), Err(SitemapError::Empty));
+    }
+}
+
+#[test]
 fn corrupt_gzip_keeps_a_start_and_says_so() {
     let all: Vec<_> = (0..1000).map(|page| format!("/{page}")).collect();
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
