@@ -145,7 +145,9 @@ async fn postgresql_on_three_workers() {
     let (manual, rig) = (Manual::serve("postgresql-doc-").await, Rig::full());
     let _workers = [(); 3].map(|()| rig.worker(&[]));
     let start = format!("{}/index.html", manual.origin);
-    println!("{}", rig.crawl(&[&start]).await);
-    manual.desk.ok(&["crawl", &start]).await;
+    // Uncut, this manual has no findings to compare.
+    let args = [&start, "--limit", "64KiB", "--audit"];
+    println!("{}", rig.crawl(&args).await);
+    manual.desk.ok(&[&["crawl"], &args[..]].concat()).await;
     assert_same(&rig.desk, &manual.desk, &["VACUUM", "logical replication", "jsonb"]).await;
 }

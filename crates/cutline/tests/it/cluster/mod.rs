@@ -144,7 +144,8 @@ pub(crate) async fn assert_same(one: &Desk, other: &Desk, queries: &[&str]) {
             rows.sort_by_cached_key(|row| (row["url"].to_string(), row.to_string()));
         }
         both[0].iter().zip(&both[1]).for_each(|(one, other)| assert_eq!(one, other));
-        assert!(both[0].len() == both[1].len() && !both[0].is_empty(), "{what}");
+        assert_eq!(both[0].len(), both[1].len(), "{what}");
+        assert!(!both[0].is_empty(), "there are no {what} to compare");
         println!("{} {what} are the same", both[0].len());
     }
     for query in queries {
