@@ -70,7 +70,8 @@ async fn requests() {
     )
     .await;
     holds("unsent", 1000, async |count| {
-        let put = "await fetch('/data?' + n, { method: 'PUT' }).catch(() => {})";
+        // One after another, they would outlast the page's clock.
+        let put = "fetch('/data?' + n, { method: 'PUT' }).catch(() => {})";
         let record = rendered(&format!("for (let n = 0; n < {count}; n++) {put}")).await;
         record["resources"].as_array().unwrap().len() == count
     })
