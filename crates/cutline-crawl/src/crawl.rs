@@ -88,7 +88,8 @@ impl Crawl {
         let begun = catalogue.begin(self.plan(self.platform.has_browser())).await?;
         let scope = Scope::new(&self.targets, &self.options);
         let first = self.first_batch(&scope, &begun.memory);
-        let Self { platform, options, handle, on_page, .. } = self;
+        let Self { platform, targets, options, handle, on_page } = self;
+        drop(targets);
         let fetcher = platform.fetcher.clone();
         begun.memory.hosts.into_iter().for_each(|host| fetcher.restore_host(host));
         begun.memory.robots.into_iter().for_each(|copy| fetcher.restore_robots(copy));

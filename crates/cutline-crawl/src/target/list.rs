@@ -1,8 +1,9 @@
 //! A list of URLs as people save one: a line each, or a column of a spreadsheet.
 
-use std::{collections::HashSet, fs::File, io::Read, path::Path};
+use std::{collections::BTreeSet, fs::File, io::Read, path::Path};
 
 use cutline_core::{ByteSize, urls};
+use indexmap::IndexSet;
 use url::Url;
 
 use super::TargetError;
@@ -40,25 +41,19 @@ fn parse(bytes: &[u8]) -> Result<Vec<Url>, String> {
     {
         return Err((*fault).to_owned());
     }
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let rows = rows(&text.replace("\r\n", "\n").replace('\r', "\n"));
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    let table = Table::of(&text);
     // What stands above the first URL is a title or a header.
-    let first = rows.iter().position(has_url).ok_or_else(|| why_no_url(&rows))?;
-    let (above, rows) = rows.split_at(first);
-    let column = column(above.last().map(|(_, header)| &**header), rows)?;
+    let first = table.rows().position(|row| has_url(&row)).ok_or_else(|| why_no_url(table))?;
+    let column = column(table)?;
 
-    let (mut urls, mut seen) = (Vec::new(), HashSet::new());
-    let slip = above
-        .iter()
-        .filter(|(_, cells)| cells.get(column).is_some_and(|cell| is_mistyped_url(cell)));
-    for (line, cells) in slip.chain(rows) {
-        let Some(cell) = cells.get(column).filter(|cell| !cell.is_empty()) else { continue };
-        let url = url(cell).map_err(|fault| format!("has a fault on line {line}: {fault}"))?;
-        if seen.insert(url.clone()) {
-            urls.push(url);
-        }
+    let mut urls = IndexSet::new();
+    for (at, (line, cells)) in table.rows().enumerate() {
+        let counts = |cell: &&String| !cell.is_empty() && (at >= first || is_mistyped_url(cell));
+        let Some(cell) = cells.get(column).filter(counts) else { continue };
+        urls.insert(url(cell).map_err(|fault| format!("has a fault on line {line}: {fault}"))?);
     }
-    Ok(urls)
+    Ok(urls.into_iter().collect())
 }
 
 /// The one URL in a cell.
@@ -76,9 +71,9 @@ fn url(cell: &str) -> Result<Url, String> {
         .ok_or_else(|| format!("{cell:?} is not a URL; start a comment with #"))
 }
 
-fn why_no_url(rows: &[Row]) -> String {
+fn why_no_url(table: Table<'_>) -> String {
     let holding =
-        |text: &str| rows.iter().find(|(_, cells)| cells.iter().any(|c| c.contains(text)));
+        |text: &str| table.rows().find(|(_, cells)| cells.iter().any(|c| c.contains(text)));
     match (holding("\0"), holding("://")) {
         (Some((line, _)), _) => format!("has a fault on line {line}: {NOT_UTF8}"),
         (_, Some((line, _))) => {
@@ -88,35 +83,65 @@ fn why_no_url(rows: &[Row]) -> String {
     }
 }
 
-/// The rows that are neither empty nor comments, split at the separator that the file uses.
-fn rows(text: &str) -> Vec<Row> {
-    let lines = split(text, b'\t');
-    let has_tabs = |(_, cells): &Row| cells.len() > 1;
-    if lines.iter().any(has_url) && lines.iter().filter(|row| has_url(row)).all(has_tabs) {
-        return lines;
-    }
-    let tables = [b';', b',', b'|'].into_iter().map(|separator| split(text, separator));
-    let mut tables: Vec<_> = tables.filter(|rows| is_table(rows)).collect();
-    let best = tables.iter().position(|rows| header(rows).len() > 1).unwrap_or(0);
-    if tables.is_empty() { lines } else { tables.swap_remove(best) }
+/// A text as rows of cells. They are read afresh for each look, as they take many times its memory.
+#[derive(Clone, Copy)]
+struct Table<'a> {
+    text: &'a str,
+    separator: u8,
 }
 
-fn split(text: &str, separator: u8) -> Vec<Row> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).delimiter(separator);
-    let mut reader = reader.from_reader(text.as_bytes());
-    let rows = reader.records().flatten().map(|record| {
-        // A record's position lies before the empty lines that precede it.
-        let line = record.position().map_or(0, |at| {
-            at.line()
-                + text[at.byte() as usize..].bytes().take_while(|b| *b == b'\n').count() as u64
+impl<'a> Table<'a> {
+    /// The text, split at the separator that it uses.
+    fn of(text: &'a str) -> Self {
+        let [lines, others @ ..] = b"\t;,|".map(|separator| Self { text, separator });
+        let mut widths = lines.widths().peekable();
+        if widths.peek().is_some() && widths.all(|width| width > 1) {
+            return lines;
+        }
+        let fitting: Vec<_> = others.into_iter().filter(|table| table.fits()).collect();
+        let headed = fitting.iter().find(|table| table.header().len() > 1);
+        *headed.or(fitting.first()).unwrap_or(&lines)
+    }
+
+    /// The rows that are neither empty nor comments.
+    fn rows(self) -> impl Iterator<Item = Row> {
+        let Self { text, separator } = self;
+        let mut reader = csv::ReaderBuilder::new();
+        reader.has_headers(false).flexible(true).delimiter(separator);
+        let rows = reader.from_reader(text.as_bytes()).into_records().flatten().map(|record| {
+            // A record's position lies before the empty lines that precede it.
+            let line = record.position().map_or(0, |at| {
+                at.line()
+                    + text[at.byte() as usize..].bytes().take_while(|b| *b == b'\n').count() as u64
+            });
+            (line, record.iter().map(|cell| tidy(cell).to_owned()).collect::<Vec<_>>())
         });
-        (line, record.iter().map(|cell| tidy(cell).to_owned()).collect::<Vec<_>>())
-    });
-    rows.filter(|(_, cells)| {
-        cells.iter().find(|c| !c.is_empty()).is_some_and(|c| !c.starts_with('#'))
-    })
-    .collect()
+        rows.filter(|(_, cells)| {
+            cells.iter().find(|c| !c.is_empty()).is_some_and(|c| !c.starts_with('#'))
+        })
+    }
+
+    /// How many cells each row with a URL has.
+    fn widths(self) -> impl Iterator<Item = usize> {
+        self.rows().filter(has_url).map(|(_, cells)| cells.len())
+    }
+
+    /// The cells just above the first URL.
+    fn header(self) -> Vec<String> {
+        self.rows().take_while(|row| !has_url(row)).last().unwrap_or_default().1
+    }
+
+    /// A comma or semicolon may be part of a URL. It separates only if it does on every line that
+    /// has a URL and on more than one line, or if a header names the column and fits the first row.
+    fn fits(self) -> bool {
+        let mut widths = self.widths();
+        let Some(width @ 2..) = widths.next() else { return false };
+        let header = self.header();
+        let is_name = |cell: &String| HEADERS.iter().any(|name| cell.eq_ignore_ascii_case(name));
+        (header.len() == width && header.iter().any(is_name))
+            || (widths.all(|width| width > 1)
+                && self.rows().filter(|(_, cells)| cells.len() > 1).nth(1).is_some())
+    }
 }
 
 /// A cell without a comment after it, and without the marks at its ends that do not show.
@@ -127,47 +152,29 @@ fn tidy(cell: &str) -> &str {
     cell[..comment.unwrap_or(cell.len())].trim_end()
 }
 
-/// A comma or semicolon may be part of a URL. It separates only if it does on every line that has
-/// a URL and on more than one line, or if a header names the column and fits the first row.
-fn is_table(rows: &[Row]) -> bool {
-    let mut data = rows.iter().filter(|row| has_url(row)).map(|(_, cells)| cells.len());
-    let Some(width @ 2..) = data.next() else { return false };
-    let header = header(rows);
-    let is_name = |cell: &String| HEADERS.iter().any(|name| cell.eq_ignore_ascii_case(name));
-    (header.len() == width && header.iter().any(is_name))
-        || (data.all(|width| width > 1)
-            && rows.iter().filter(|(_, cells)| cells.len() > 1).count() > 1)
-}
-
-/// The cells just above the first URL.
-fn header(rows: &[Row]) -> &[String] {
-    rows.iter().take_while(|row| !has_url(row)).last().map_or(&[], |(_, cells)| cells)
-}
-
 fn has_url((_, cells): &Row) -> bool {
     cells.iter().any(|cell| is_url(cell))
 }
 
 /// The column of URLs: the only one, or the one that its header marks.
-fn column(header: Option<&[String]>, rows: &[Row]) -> Result<usize, String> {
-    let width = rows.iter().map(|(_, cells)| cells.len()).max().unwrap_or_default();
-    let holds_urls =
-        |at: &usize| rows.iter().any(|(_, cells)| cells.get(*at).is_some_and(|cell| is_url(cell)));
-    let columns: Vec<_> = (0..width).filter(holds_urls).collect();
-    let named = HEADERS.iter().find_map(|name| {
-        columns.iter().find(|at| {
-            header
-                .and_then(|cells| cells.get(**at))
-                .is_some_and(|cell| cell.eq_ignore_ascii_case(name))
-        })
-    });
-    match (named, &*columns) {
-        (Some(at), _) | (None, [at]) => Ok(*at),
-        _ => Err(format!(
-            "has URLs in {} columns; give the one to crawl the header \"url\"",
-            columns.len()
-        )),
+fn column(table: Table<'_>) -> Result<usize, String> {
+    let mut columns = BTreeSet::new();
+    for (_, cells) in table.rows() {
+        for (at, cell) in cells.iter().enumerate() {
+            if !columns.contains(&at) && is_url(cell) {
+                columns.insert(at);
+            }
+        }
     }
+    let header = table.header();
+    let named = HEADERS.iter().find_map(|name| {
+        let is_named = |at: &&usize| header.get(**at).is_some_and(|c| c.eq_ignore_ascii_case(name));
+        columns.iter().find(is_named)
+    });
+    let only = columns.first().filter(|_| columns.len() == 1);
+    named.or(only).copied().ok_or_else(|| {
+        format!("has URLs in {} columns; give the one to crawl the header \"url\"", columns.len())
+    })
 }
 
 /// Whether a cell is a URL, and not a word, a number or a sentence that would parse as a host.
